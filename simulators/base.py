@@ -1,0 +1,151 @@
+"""The interface of a process on the cube [0, 1]^dim. docs/processes.md says how to add one."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self, get_args
+
+import numpy as np
+
+from simulators.arrays import Floats
+from simulators.errors import InputError, check_int, check_time
+from simulators.laws import Law, PinnedLaw
+from simulators.streams import MAX_SEED, generator
+from simulators.threads import chunks, map_threads
+
+MAX_DIM = 64
+MAX_WINDOW = 64
+MAX_VALUES = 10**9  # 8 GB from one call of `simulate`
+
+Provenance = Literal["proved", "numerical", "estimated", "assumed"]
+
+
+def weakest(*provenances: Provenance) -> Provenance:
+    return max(provenances, key=get_args(Provenance).index)
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: float
+    provenance: Provenance
+
+
+@dataclass(frozen=True)
+class Constants:
+    """How fast a process forgets, in the metric ρ of its Markov state, which may be latent.
+
+    Copies started at z and z′ have one coupling of their whole paths with E|X_n − X′_n|_1 ≤ D κ^n ρ(z, z′) for every
+    n ≥ 0. Under one step, a function that is 1-Lipschitz for ρ is sub-Gaussian with variance proxy v.
+    """
+
+    coupling: Constant  # D
+    kappa: Constant
+    variance_proxy: Constant  # v
+    log_sobolev: Constant | None  # C in Ent f² ≤ C·E|∇f|² for one step, if there is one
+    reversible: bool
+
+    @property
+    def provenance(self) -> Provenance:
+        """That of a bound which rests on D, κ and v."""
+        return weakest(self.coupling.provenance, self.kappa.provenance, self.variance_proxy.provenance)
+
+
+class Process(ABC):
+    """A subclass takes `dim` and its own parameters as keyword arguments, and checks them."""
+
+    name: ClassVar[str]
+    dim: int
+
+    @property
+    @abstractmethod
+    def parameters(self) -> dict[str, Any]:
+        """The keyword arguments, other than `dim`, that make this process again."""
+
+    @property
+    @abstractmethod
+    def constants(self) -> Constants: ...
+
+    @abstractmethod
+    def start_distance(self) -> float:
+        """W1(μ_0, μ̄) in the metric ρ."""
+
+    @abstractmethod
+    def started_at(self, state: Floats) -> Self:
+        """The same process with X_0 = state."""
+
+    @abstractmethod
+    def worst_start(self) -> Floats:
+        """A state with the largest `start_distance`."""
+
+    @abstractmethod
+    def _fill(self, path: Floats, rng: np.random.Generator) -> None:
+        """Write X_1..X_n into `path`, of shape (n, dim). X_i must not depend on n."""
+
+    @abstractmethod
+    def _law(self, first: float, states: int) -> Law:
+        """The joint law of `states` states in a row, from time `first` ≥ 1, which may be infinite."""
+
+    @abstractmethod
+    def _start(self) -> Floats:
+        """X_0."""
+
+    def chebyshev_eigenvalues(self, degrees: Floats) -> Floats | None:
+        """If the coordinates are independent copies of one chain with eigenfunctions T_k(2x − 1): its λ_k.
+
+        They must fall with k and not be negative. They sharpen `distance_bound`.
+        """
+        return None
+
+    @property
+    def kappa(self) -> float:
+        return self.constants.kappa.value
+
+    def simulate(
+        self,
+        n: int,
+        paths: int = 1,
+        seed: int = 0,
+        *,
+        jobs: int = 1,
+        first_path: int = 0,
+        stream: tuple[int, ...] = (0,),
+    ) -> Floats:
+        """X_1..X_n as (paths, n, dim).
+
+        Path i has its own random stream, named by `seed`, `stream` and `first_path + i`. So more paths, longer
+        paths and other `jobs` change no earlier draw, and another `stream` gives independent paths.
+        """
+        n, paths = check_int("n", n, 1, MAX_VALUES), check_int("paths", paths, 1, MAX_VALUES)
+        seed, jobs = check_int("seed", seed, 0, MAX_SEED), check_int("jobs", jobs, 1, 1024)
+        first_path = check_int("first_path", first_path, 0, MAX_VALUES)
+        if paths * n * self.dim > MAX_VALUES:
+            raise InputError(f"paths × n × dim is over the limit of {MAX_VALUES:,}; simulate in parts with first_path")
+        out = np.empty((paths, n, self.dim))
+
+        def fill(part: range) -> None:
+            for index in part:
+                self._fill(out[index], generator(seed, *stream, first_path + index))
+
+        map_threads(fill, chunks(paths, -(-paths // jobs)), jobs)
+        return out
+
+    def law(self, t: float = math.inf, window: int = 1) -> Law:
+        """The law of (X_{t−window+1}, …, X_t) given the start, flattened. At t = inf it is the stationary law."""
+        t, window = check_time("t", t), check_int("window", window, 1, MAX_WINDOW)
+        if t < window - 1:
+            raise InputError(f"a window of {window} states ends at t = {window - 1} or later; got t = {t}")
+        return self._law_given(self._start()[None], t, window)
+
+    def conditional_law(self, past: Floats, ahead: float, window: int = 1) -> Law:
+        """The law of the window that ends `ahead` steps after `past`, a path of shape (n, dim), given that path."""
+        ahead, window = check_time("ahead", ahead), check_int("window", window, 1, MAX_WINDOW)
+        past = np.asarray(past, dtype=float)
+        if past.ndim != 2 or past.shape[1] != self.dim or len(past) < window:
+            raise InputError(f"past must have shape (n, {self.dim}) with n ≥ {window}; got {past.shape}")
+        return self.started_at(past[-1])._law_given(past, ahead, window)
+
+    def _law_given(self, past: Floats, ahead: float, window: int) -> Law:
+        if ahead >= window:
+            return self._law(ahead - window + 1, window)
+        unseen = int(ahead)
+        return PinnedLaw(tuple(past[unseen - window :].ravel().tolist()), self._law(1, unseen) if unseen else None)
