@@ -1,0 +1,49 @@
+"""How far does the training error on one Markov path say anything about the future?"""
+
+import importlib
+import importlib.util
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from markovgen.bounds.derivatives import derivative_bounds
+    from markovgen.bounds.distance import distance_bound
+    from markovgen.saved_run import load_run
+    from simulators import process
+    from simulators.errors import ComputationError, InputError
+
+__version__ = "0.1.0"
+__all__ = ["ComputationError", "InputError", "derivative_bounds", "distance_bound", "load_run", "process"]
+
+# Each is imported on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "ComputationError": "simulators.errors",
+    "InputError": "simulators.errors",
+    "derivative_bounds": "markovgen.bounds.derivatives",
+    "distance_bound": "markovgen.bounds.distance",
+    "load_run": "markovgen.saved_run",
+    "process": "simulators",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'markovgen' has no attribute {name!r}")
+    if problem := _shadowed():
+        raise ImportError(problem)
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+def _shadowed() -> str | None:
+    """A message, if some other `simulators` would be imported in place of the one that ships with us."""
+    spec = importlib.util.find_spec("simulators")
+    if spec is None or spec.origin is None or Path(spec.origin).resolve().parent == _OUR_SIMULATORS:
+        return None
+    return f"{spec.origin} hides markovgen's own `simulators` package; rename it, or work in another folder"
+
+
+_OUR_SIMULATORS = Path(__file__).resolve().parent.parent / "simulators"

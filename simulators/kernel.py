@@ -1,25 +1,15 @@
-"""Compile a function with numba on its first call."""
+"""How kernels are compiled. Import a module of kernels only where it is used: numba is slow to load."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
+import numba
 
-def kernel(function: Callable[..., None]) -> Callable[..., None]:
-    """A kernel must call no jitted code from another file: numba's cache would not see that code change."""
 
-    @functools.cache
-    def compiled() -> Callable[..., None]:
-        import numba  # takes longer than anything that needs only a process's constants
-
-        options = {"nogil": True, "fastmath": {"contract"}}
-        try:
-            return numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # no folder for the cache is writable
-            return numba.njit(**options)(function)
-
-    @functools.wraps(function)
-    def call(*arguments: Any) -> None:
-        compiled()(*arguments)
-
-    return call
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel must call none from another file: numba's cache would not see that one change."""
+    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # no folder for the cache is writable
+        return numba.njit(**options)(function)

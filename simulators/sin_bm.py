@@ -9,35 +9,10 @@ import numpy as np
 from simulators.angle_law import AngleLaw, to_angle
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_float, check_int
-from simulators.kernel import kernel
 from simulators.laws import Law
 from simulators.base import MAX_DIM, Constant, Constants, Process
 
-BLOCK = 2048  # steps between two wraps of the angle; a block stays in the first-level cache
-DRAW = 16 * BLOCK  # steps of noise drawn at once
-# Taylor coefficients of sin(πr)/r in r², highest first. On |r| ≤ 1/2 the remainder is below 2e-18.
-SINE = tuple((-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(10, -1, -1))
-
-
-@kernel
-def noise_to_path(values: Floats, turns: Floats, step: float) -> None:
-    """Overwrite flat (n·dim) noise with the path X = sin²(π·turns), and move `turns` to the path's end."""
-    dim = turns.size
-    for first in range(0, values.size, BLOCK * dim):
-        block = values[first : first + BLOCK * dim]
-        for coordinate in range(dim):
-            angle = turns[coordinate]
-            for i in range(block.size // dim):
-                angle += step * block[i * dim + coordinate]
-                block[i * dim + coordinate] = angle
-            turns[coordinate] = angle - np.rint(angle)
-        for i in range(block.size):  # unlike the library's sine, this loop vectorises
-            r = block[i] - np.rint(block[i])
-            square = r * r
-            sine = SINE[0]
-            for k in range(1, len(SINE)):
-                sine = sine * square + SINE[k]
-            block[i] = min(sine * sine * square, 1.0)
+DRAW = 2**15  # steps of noise drawn at once, so that they are still in the cache when used
 
 
 class SinBM(Process):
@@ -93,10 +68,13 @@ class SinBM(Process):
         return np.array(self.start)
 
     def _fill(self, path: Floats, rng: np.random.Generator) -> None:
-        turns = self._angles / math.tau
+        from simulators.noise import fill_normal, generator_words
+        from simulators.sin_bm_kernel import noise_to_path
+
+        turns, words = self._angles / math.tau, generator_words(rng)
         for first in range(0, len(path), DRAW):
             values = path[first : first + DRAW].reshape(-1)
-            rng.standard_normal(out=values)
+            fill_normal(values, words)
             noise_to_path(values, turns, self.sigma / math.tau)
 
     def _law(self, first: float, states: int) -> Law:
