@@ -1,0 +1,218 @@
+"""The caps that define a class of layers, and their checks. Every weight cap is entrywise."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from markovgen.bounds.derivatives.suprema import ACTIVATIONS
+from markovgen.core.losses import LOSSES
+from markovgen.core.targets import TARGETS
+from simulators.errors import InputError, check_choice, check_float, check_int
+
+MAX_DEPTH = 256
+MAX_SIZE = 10**9
+MAX_GROWTH_RATE = 1000
+GROWTHS = ("polynomial", "exponential", "no-growth")
+_NOT_SMOOTH = ("relu", "relu6", "leakyrelu", "prelu", "elu", "selu", "celu", "hardtanh", "hardswish", "softsign")
+
+_ATTENTION = ("heads", "d_k", "d_v", "c_q", "c_k", "c_v", "c_w")
+_PERCEPTRON = ("activation", "d_ff", "d_out", "c_a", "c_b", "c_b1", "c_b2", "c_bias")
+_PER_BLOCK = (*_ATTENTION, *_PERCEPTRON, "gamma1", "gamma2", "c_beta", "c_beta1", "c_beta2", "w1", "w2")
+_BLOCK = ("d_in", "tokens", "radius", "c_all", *_PER_BLOCK)
+_TRANSFORMER = (*_BLOCK, "depth", "c_readout", "c_readout_bias")
+NAMES = {
+    "activation": ("activation", "radius"),
+    "softmax": ("d_in", "radius"),
+    "attention": ("d_in", "tokens", "radius", "c_all", *_ATTENTION),
+    "layernorm": ("d_in", "radius", "c_all", "gamma", "c_beta", "w"),
+    "perceptron": ("d_in", "radius", "c_all", *_PERCEPTRON),
+    "block": _BLOCK,
+    "transformer": _TRANSFORMER,
+    "loss": (*_TRANSFORMER, "outputs", "loss", "c_loss", "r_loss", "target", "c_target", "r_target", "target_range"),
+}
+
+
+@dataclass(frozen=True)
+class Attention:
+    heads: int
+    d_k: int
+    d_v: int
+    c_q: float
+    c_k: float
+    c_v: float
+    c_w: float
+
+
+@dataclass(frozen=True)
+class Norm:
+    gamma: float
+    c_beta: float
+    w: float | None  # None: anywhere in [0, 1]
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    activation: str
+    d_ff: int
+    d_out: int
+    c_a: float
+    c_b1: float
+    c_b2: float
+    c_bias: float
+
+
+@dataclass(frozen=True)
+class Block:
+    attention: Attention
+    norm1: Norm
+    perceptron: Perceptron
+    norm2: Norm
+
+
+@dataclass(frozen=True)
+class Transformer:
+    blocks: tuple[Block, ...]
+    c_readout: float
+    c_readout_bias: float
+
+
+@dataclass(frozen=True)
+class Growth:
+    """Definition 7 and Setting D.1: each partial of order k ≥ 1 is at most c·k^r, c·e^(kr) or c."""
+
+    kind: str
+    c: float
+    r: float
+
+
+@dataclass(frozen=True)
+class Task:
+    outputs: int
+    loss: str | Growth
+    target: str | Growth
+    target_range: float | None  # sup|f*|, where the loss needs it and the target does not state it
+
+
+class Reader:
+    """Turns a user's caps into checked records, and keeps in `used` every value taken, defaults included."""
+
+    def __init__(self, layer: str, caps: Mapping[str, Any]) -> None:
+        for name in caps:
+            check_choice(f"{layer} cap", name, NAMES[layer])
+        self.layer = layer
+        self.used: dict[str, Any] = {}
+        self._given = {name: value for name, value in caps.items() if value is not None}
+        for name in ("c_all", "c_b", "c_beta"):  # checked even where a narrower cap overrides them
+            for value in _as_list(self._given.get(name, 0.0)):
+                check_float(name, value, 0, math.inf, open_high=True)
+
+    def _need(self, name: str, *fallbacks: str, default: Any = None) -> Any:
+        for each in (name, *fallbacks):
+            if each in self._given:
+                return self._given[each]
+        if default is None:
+            remedy = "give it, or c_all for every weight cap that is left out" if "c_all" in fallbacks else "give it"
+            raise InputError(f"the {self.layer} bound needs the cap {name}; {remedy}")
+        return default
+
+    def _keep(self, name: str, value: Any) -> Any:
+        self.used[name] = value
+        return value
+
+    def size(self, name: str, default: int | None = None, high: int = MAX_SIZE) -> int:
+        return self._keep(name, check_int(name, self._need(name, default=default), 1, high))
+
+    def number(self, name: str, *fallbacks: str, default: float | None = None, high: float = math.inf) -> float:
+        value = self._need(name, *fallbacks, default=default)
+        return self._keep(name, check_float(name, value, 0, high, open_high=high == math.inf and default != high))
+
+    def weight(self, name: str, *fallbacks: str, default: float | None = None) -> float:
+        return self.number(name, *fallbacks, "c_all", default=default)
+
+    def optional(self, name: str, high: float = math.inf) -> float | None:
+        return self.number(name, high=high) if name in self._given else self._keep(name, None)
+
+    def activation(self) -> str:
+        name = self._need("activation")
+        if str(name).lower().replace("_", "").replace("-", "") in _NOT_SMOOTH:
+            raise InputError(
+                f"activation {name!r} is not smooth, so its higher derivatives have no bound; "
+                f"choose from: {', '.join(ACTIVATIONS)}"
+            )
+        return self._keep("activation", check_choice("activation", name, ACTIVATIONS))
+
+    def attention(self) -> Attention:
+        d_k = self.size("d_k")
+        weights = (self.weight(name) for name in ("c_q", "c_k", "c_v", "c_w"))
+        return Attention(self.size("heads", 1), d_k, self.size("d_v", d_k), *weights)
+
+    def norm(self, which: str = "") -> Norm:
+        gamma = self.weight(f"gamma{which}")
+        c_beta = self.weight(f"c_beta{which}", "c_beta", default=None if which else math.inf)
+        return Norm(gamma, c_beta, self.optional(f"w{which}", high=1))
+
+    def perceptron(self) -> Perceptron:
+        alone = self.layer == "perceptron"
+        return Perceptron(
+            self.activation(),
+            self.size("d_ff"),
+            self.size("d_out", 1 if alone else None),
+            self.weight("c_a"),
+            self.weight("c_b1", "c_b"),
+            self.weight("c_b2", "c_b"),
+            self.weight("c_bias", default=math.inf if alone else None),
+        )
+
+    def block(self) -> Block:
+        return Block(self.attention(), self.norm("1"), self.perceptron(), self.norm("2"))
+
+    def transformer(self) -> Transformer:
+        """A block's cap is one value for all blocks, or a list with one value for each."""
+        depth = self.size("depth", high=MAX_DEPTH)
+        lists = {name: _as_list(self._given[name]) for name in _PER_BLOCK if _is_list(self._given.get(name))}
+        for name, values in lists.items():
+            if len(values) != depth:
+                raise InputError(f"{name} lists {len(values)} values but depth is {depth}; give one, or one per block")
+        readers = [Reader(self.layer, self._given | {k: v[i] for k, v in lists.items()}) for i in range(depth)]
+        blocks = tuple(reader.block() for reader in readers)
+        for name in readers[0].used:
+            values = [reader.used[name] for reader in readers]
+            self.used[name] = values if len(set(values)) > 1 else values[0]
+        # Only a loss sees the read-out's bias.
+        bias = self.weight("c_readout_bias", default=None if self.layer == "loss" else math.inf)
+        return Transformer(blocks, self.weight("c_readout"), bias)
+
+    def _function(self, role: str, named: Mapping[str, Any]) -> str | Growth:
+        name = self._keep(role, check_choice(role, self._need(role), (*named, *GROWTHS)))
+        if name in named:
+            return name
+        rate = 0.0 if name == "no-growth" else self.number(f"r_{role}", high=MAX_GROWTH_RATE)
+        return Growth(name, self.number(f"c_{role}"), rate)
+
+    def task(self) -> Task:
+        loss, target = self._function("loss", LOSSES), self._function("target", TARGETS)
+        if isinstance(target, Growth):
+            outputs = self.size("outputs", 1)
+        else:
+            outputs = TARGETS[target].outputs(self.used["d_in"])
+            if self.size("outputs", outputs) != outputs:
+                raise InputError(f"target {target!r} has {outputs} output(s); leave the cap outputs out")
+            if "radius" in self._given:
+                raise InputError(f"target {target!r} is bounded on the unit cube only; leave the cap radius out")
+        needs_range = isinstance(loss, str) and isinstance(target, Growth)
+        task = Task(outputs, loss, target, self.number("target_range") if needs_range else None)
+        for name in ("c_loss", "r_loss", "c_target", "r_target", "target_range"):
+            if name in self._given and name not in self.used:
+                raise InputError(f"{name} has no meaning with this loss and target; leave it out")
+        return task
+
+
+def _is_list(value: Any) -> bool:
+    return value.ndim == 1 if isinstance(value, np.ndarray) else isinstance(value, list | tuple)
+
+
+def _as_list(value: Any) -> Sequence[Any]:
+    return list(value) if _is_list(value) else [value]

@@ -1,0 +1,119 @@
+"""`derivative_bounds`: check the request, run the layers, and round the result upwards."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from markovgen.bounds.derivatives import network, series
+from markovgen.bounds.derivatives.caps import NAMES, Reader
+from markovgen.bounds.derivatives.jets import EACH, LINF, Jet, identity
+from markovgen.bounds.derivatives.layernorm import layer_norm
+from markovgen.bounds.derivatives.loss import loss
+from markovgen.bounds.derivatives.series import MAX_TYPE_ORDER, Algebra, Logs, Partition, log
+from markovgen.bounds.derivatives.softmax import attention, softmax
+from markovgen.bounds.derivatives.suprema import MAX_ORDER, activation_suprema
+from simulators.errors import check_choice, check_int
+
+LAYERS = tuple(NAMES)
+METHODS = ("level", "type")
+
+# Float64 rounds each step to nearest, not upwards. This allowance on each natural logarithm, times the depth and
+# 1 + its size, stands in for directed rounding; tests/derivatives measures the error that it has to cover.
+ROUNDING = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class DerivativeBounds:
+    """Upper bounds, as base-10 logarithms, over a class of layers, its domain and its output coordinates.
+
+    A bound of exactly zero is −∞.
+    """
+
+    layer: str
+    method: str
+    log10: Logs
+    """Entry n − 1 bounds every partial derivative of order n."""
+    log10_by_type: dict[Partition, float] | None
+    """With method="type", a bound for each pattern of repeated variables: (2, 1) is ∂_i² ∂_j, i ≠ j."""
+    log10_value: float
+    """Bounds the output itself. It is ∞ if the caps leave that open, as when a bias has no cap."""
+    kind: str
+    """`certified` (an enclosure) or `proved` (a proved formula, evaluated in float64 with an allowance)."""
+    caps: dict[str, Any]
+    """The class: every cap that was used, defaults included. A radius of None is the unit cube."""
+
+    @property
+    def log10_norms(self) -> Logs:
+        """Entry s − 1 bounds ‖·‖_s, the largest partial derivative of order 1 to s."""
+        return np.maximum.accumulate(self.log10)
+
+
+def derivative_bounds(layer: str, order: int, *, method: str = "level", **caps: Any) -> DerivativeBounds:
+    """Bound every partial derivative of orders 1..order, over all layers of this kind that respect the caps.
+
+    `layer` is activation, softmax, attention, layernorm, perceptron, block, transformer or loss. The bound by
+    level is the tightest that we have for each order; method="type" adds smaller ones for mixed partials.
+    docs/derivative-bounds.md lists the caps and derives the bounds.
+
+    >>> derivative_bounds("perceptron", 2, activation="softplus", d_in=10, d_ff=64, c_a=1, c_b=1).log10.round(3)
+    array([1.813, 1.204])
+    """
+    layer = check_choice("layer", layer, LAYERS)
+    if check_choice("method", method, METHODS) == "type":
+        order = check_int("order, with method 'type',", order, 1, MAX_TYPE_ORDER)
+    else:
+        order = check_int("order", order, 1, MAX_ORDER)
+    reader = Reader(layer, caps)
+    width = 1 if layer == "activation" else reader.size("d_in")
+    tokens = reader.size("tokens", 1) if "tokens" in NAMES[layer] else 1
+    # Attention's derivatives grow with its input; those of the other layers level off.
+    radius = reader.optional("radius") if "tokens" in NAMES[layer] else reader.number("radius", default=math.inf)
+    algebra = series.by_type(order, tokens * width) if method == "type" else series.by_level(order)
+
+    logs = _RULES[layer](identity(algebra, tokens, width, radius), reader)
+    if layer in ("layernorm", "perceptron") and math.inf in reader.used.values():
+        logs[0] = math.inf  # it came from a finite stand-in
+    log10 = _round_up(logs, reader.used.get("depth", 1)) / math.log(10)
+    return DerivativeBounds(
+        layer=layer,
+        method=method,
+        log10=algebra.by_level(log10)[1:],
+        log10_by_type=_table(algebra, log10) if method == "type" else None,
+        log10_value=float(log10[0]),
+        kind="certified" if layer == "activation" else "proved",
+        caps=reader.used,
+    )
+
+
+def _round_up(logs: Logs, depth: int) -> Logs:
+    return logs + ROUNDING * depth * (1 + np.abs(np.where(np.isfinite(logs), logs, 0.0)))
+
+
+def _table(algebra: Algebra, log10: Logs) -> dict[Partition, float]:
+    return dict(zip(algebra.kinds[1:], log10[1:].tolist(), strict=True))
+
+
+def _layernorm(x: Jet, reader: Reader) -> Logs:
+    caps = reader.norm()
+    finite = replace(caps, c_beta=0.0) if caps.c_beta == math.inf else caps
+    return layer_norm(x, finite, offset=x.algebra.zeros()).logs[LINF, EACH]
+
+
+def _loss(x: Jet, reader: Reader) -> Logs:
+    caps, task = reader.transformer(), reader.task()
+    return loss(x.algebra, network.transformer(x, caps), task, x.tokens * x.width)
+
+
+_RULES: dict[str, Callable[[Jet, Reader], Logs]] = {
+    "activation": lambda x, r: activation_suprema(r.activation(), x.algebra.order, log(r.used["radius"])),
+    "softmax": lambda x, r: softmax(x.algebra, x.width, r.used["radius"]),
+    "attention": lambda x, r: attention(x, r.attention()).logs[LINF, EACH],
+    "layernorm": _layernorm,
+    "perceptron": lambda x, r: network.perceptron(x, r.perceptron()).logs[LINF, EACH],
+    "block": lambda x, r: network.block(x, r.block(), first=True).logs[LINF, EACH],
+    "transformer": lambda x, r: network.transformer(x, r.transformer()),
+    "loss": _loss,
+}
