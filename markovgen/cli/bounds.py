@@ -1,0 +1,211 @@
+"""`markovgen bounds`: derivative bounds for a class of layers, and Theorem 1 for a loss."""
+
+import dataclasses
+import json
+import math
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from simulators.errors import InputError
+
+if TYPE_CHECKING:
+    from markovgen.bounds.derivatives import DerivativeBounds
+    from markovgen.bounds.theorem import Theorem
+    from markovgen.bounds.transitions import Transition
+
+_THEOREM = "Theorem 1 (with the layer `loss`)"
+_KINDS = {
+    "certified": "certified, and printed rounded up",
+    "proved": "proved, evaluated with an allowance for rounding, and printed rounded up",
+}
+
+
+def bounds(
+    layer: Annotated[
+        str, typer.Argument(help="activation, softmax, attention, layernorm, perceptron, block, transformer or loss.")
+    ],
+    caps: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="CAP=VALUE",
+            help="Sizes and entrywise weight caps. c_all sets every weight cap left out; 1,2 is one value a block.",
+            show_default=False,
+        ),
+    ] = None,
+    order: Annotated[int, typer.Option(help="The highest order of derivative.")] = 4,
+    method: Annotated[
+        str, typer.Option(help="level, or type to add a bound for each kind of mixed partial.")
+    ] = "level",
+    n: Annotated[int | None, typer.Option("--n", help="The path's length.", rich_help_panel=_THEOREM)] = None,
+    process: Annotated[
+        str | None, typer.Option(help="Use this process's explicit constants.", rich_help_panel=_THEOREM)
+    ] = None,
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A process parameter.", rich_help_panel=_THEOREM)
+    ] = None,
+    kappa: Annotated[
+        float | None,
+        typer.Option(help="Alone: the paper's form. With --process: a claimed κ.", rich_help_panel=_THEOREM),
+    ] = None,
+    t: Annotated[float, typer.Option("--t", help="The future time.", rich_help_panel=_THEOREM)] = math.inf,
+    delta: Annotated[float, typer.Option(help="The chance of failure.", rich_help_panel=_THEOREM)] = 0.05,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")] = False,
+) -> None:
+    """Bound every derivative of a class of layers, and assemble Theorem 1.
+
+    Example: markovgen bounds block activation=gelu d_in=5 d_k=3 d_ff=64 d_out=5 radius=1 c_all=0.1
+    """
+    from markovgen.bounds.derivatives import derivative_bounds
+
+    given = _pairs("cap", caps)
+    if clash := given.keys() & {"layer", "order", "method"}:
+        raise InputError(f"{min(clash)} is not a cap; write `markovgen bounds LAYER --order N --method NAME`")
+    if n is None and (process or param or kappa is not None or t != math.inf or delta != 0.05):
+        raise InputError("Theorem 1 needs the path's length; add --n")
+    result = derivative_bounds(layer, order, method=method, **given)
+    theorems = [] if n is None else _theorems(result, n, process, _pairs("--param", param), kappa, t, delta)
+    if as_json:
+        print(json.dumps(_strict(_document(result, theorems)), allow_nan=False))
+        return
+    console = Console(highlight=False, markup=False)
+    _show_bounds(console, result)
+    for theorem in theorems:
+        _show_theorem(console, theorem)
+
+
+def _pairs(what: str, texts: list[str] | None) -> dict[str, Any]:
+    out = {}
+    for text in texts or []:
+        key, _, value = text.partition("=")
+        if not key or not value:
+            raise InputError(f"write each {what} as KEY=VALUE; got {text!r}")
+        if key in out:
+            raise InputError(f"{key} is given twice; keep one")
+        values = [_value(each) for each in value.split(",")]
+        out[key] = values if len(values) > 1 else values[0]
+    return out
+
+
+def _value(text: str) -> int | float | str:
+    try:
+        number = float(text)
+    except ValueError:
+        return text
+    return int(number) if text.lstrip("+-").isdigit() and abs(number) < 2**53 else number
+
+
+def _theorems(
+    result: "DerivativeBounds",
+    n: int,
+    name: str | None,
+    parameters: dict[str, Any],
+    kappa: float | None,
+    t: float,
+    delta: float,
+) -> list["Theorem"]:
+    from markovgen.bounds.theorem import explicit_theorem, paper_theorem
+
+    if result.layer != "loss":
+        raise InputError(f"Theorem 1 is about a loss, not a {result.layer}; use `markovgen bounds loss`, or drop --n")
+    if name is None:
+        if kappa is None or parameters:
+            raise InputError("Theorem 1 needs --process NAME, or --kappa K (and no --param) for the paper's form")
+        return [paper_theorem(result, n, kappa, t, delta)]
+    from simulators import process
+
+    chain = process(name, **{"dim": result.caps["d_in"], **parameters})
+    explicit = explicit_theorem(result, n, chain, t, delta, assume_kappa=kappa)
+    has_rate = (1 - explicit.kappa) * (n - result.caps["tokens"] + 1) > 1
+    return [explicit, paper_theorem(result, n, explicit.kappa, t, delta)] if has_rate else [explicit]
+
+
+def _document(result: "DerivativeBounds", theorems: list["Theorem"]) -> dict[str, Any]:
+    by_type = result.log10_by_type
+    return {
+        "format": 1,
+        "layer": result.layer,
+        "method": result.method,
+        "kind": result.kind,
+        "caps": result.caps,
+        "log10": result.log10.tolist(),
+        "log10_norms": result.log10_norms.tolist(),
+        "log10_value": result.log10_value,
+        "by_type": by_type and [{"type": alpha, "log10": value} for alpha, value in by_type.items()],
+        "theorem": {
+            each.form: {**dataclasses.asdict(each), "best_s": each.best_s, "phase_s": each.phase_s} for each in theorems
+        },
+    }
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no infinity, so it is written as the string "inf" or "-inf"."""
+    if isinstance(value, dict):
+        return {key: _strict(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(each) for each in value]
+    return str(value) if isinstance(value, float) and math.isinf(value) else value
+
+
+def _upwards(log10: float) -> str:
+    """Four digits of 10^log10, rounded up, so that what is printed is still a bound."""
+    if math.isinf(log10):
+        return "0" if log10 < 0 else "inf"
+    if abs(log10) >= 1e9:  # the mantissa has no correct digit left
+        return f"10^{math.ceil(log10)}"
+    exponent = math.floor(log10)
+    digits = math.ceil(10 ** (log10 - exponent + 3))
+    if digits == 10_000:
+        digits, exponent = 1000, exponent + 1
+    if -3 <= exponent <= 3:
+        return f"{digits / 10 ** (3 - exponent):.{3 - exponent}f}"
+    return f"{digits / 1000:.3f}e{exponent:+d}"
+
+
+def _table(*columns: str) -> Table:
+    table = Table(box=None)
+    for column in columns:
+        table.add_column(column, justify="right", overflow="fold")
+    return table
+
+
+def _show_bounds(console: Console, result: "DerivativeBounds") -> None:
+    radius = result.caps["radius"]
+    domain = "the unit cube" if radius is None else "all inputs" if radius == math.inf else f"|x| ≤ {radius:g}"
+    console.print(f"Largest partial derivative of the {result.layer}, over {domain}")
+    console.print(" ".join(f"{k}={v}".replace(" ", "") for k, v in result.caps.items() if v is not None), style="dim")
+    table = _table("order", *(["type"] if result.log10_by_type else []), "at most", "log10")
+    rows: list[tuple[tuple[str, ...], float]] = [((str(n),), value) for n, value in enumerate(result.log10, start=1)]
+    if result.log10_by_type:
+        rows = [((str(sum(alpha)), "+".join(map(str, alpha))), value) for alpha, value in result.log10_by_type.items()]
+    for labels, value in rows:
+        table.add_row(*labels, _upwards(value), f"{value:z.4f}")
+    console.print(table)
+    console.print(f"Each bound is {_KINDS[result.kind]}.")
+
+
+def _time(tau: "Transition") -> str:
+    if tau.status != "finite":
+        return "never" if tau.status == "infinite" else "> 1e15"
+    if tau.n is not None:
+        return f"{tau.n:,}"
+    return f"10^{tau.log10_n:.2f}" if (tau.log10_n or math.inf) < 1e4 else f"10^10^{tau.log10_log10_n:.5g}"
+
+
+def _show_theorem(console: Console, theorem: "Theorem") -> None:
+    if theorem.form == "paper":
+        title = "in the paper's form (its hidden constant set to 1, so no guarantee)"
+    else:
+        title = f"with explicit constants ({theorem.kind})"
+    console.print(f"\nTheorem 1 {title}")
+    console.print(f"N = {theorem.n:,}, t = {theorem.t:g}, δ = {theorem.delta:g}, κ = {theorem.kappa:.6g}", style="dim")
+    table = _table("s", "constant", "transient", "confidence", "rate", "gap bound", "τ_s")
+    for row, tau in zip(theorem.orders, theorem.transitions, strict=True):
+        logs = (row.log10_constant, row.log10_transient, row.log10_confidence, row.log10_rate)
+        table.add_row(str(row.s), *map(_upwards, logs), _upwards(row.log10_bound) + " *"[row.vacuous], _time(tau))
+    console.print(table)
+    console.print(f"The best order is s = {theorem.best_s}. Transition times τ_s are numerical.")
+    if any(row.vacuous for row in theorem.orders):
+        console.print(f"* Vacuous: with no data, the gap is at most {_upwards(theorem.log10_trivial)}.")
