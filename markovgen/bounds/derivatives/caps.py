@@ -1,7 +1,7 @@
 """The caps that define a class of layers, and their checks. Every weight cap is entrywise."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -106,8 +106,9 @@ class Reader:
         self.used: dict[str, Any] = {}
         self._given = {name: value for name, value in caps.items() if value is not None}
         for name in ("c_all", "c_b", "c_beta"):  # checked even where a narrower cap overrides them
-            for value in _as_list(self._given.get(name, 0.0)):
-                check_float(name, value, 0, math.inf, open_high=True)
+            value = self._given.get(name, 0.0)
+            for each in value if _is_list(value) and "depth" in NAMES[layer] and name in _PER_BLOCK else [value]:
+                check_float(name, each, 0, math.inf, open_high=True)
 
     def _need(self, name: str, *fallbacks: str, default: Any = None) -> Any:
         for each in (name, *fallbacks):
@@ -172,7 +173,7 @@ class Reader:
     def transformer(self) -> Transformer:
         """A block's cap is one value for all blocks, or a list with one value for each."""
         depth = self.size("depth", high=MAX_DEPTH)
-        lists = {name: _as_list(self._given[name]) for name in _PER_BLOCK if _is_list(self._given.get(name))}
+        lists = {name: list(self._given[name]) for name in _PER_BLOCK if _is_list(self._given.get(name))}
         for name, values in lists.items():
             if len(values) != depth:
                 raise InputError(f"{name} lists {len(values)} values but depth is {depth}; give one, or one per block")
@@ -212,7 +213,3 @@ class Reader:
 
 def _is_list(value: Any) -> bool:
     return value.ndim == 1 if isinstance(value, np.ndarray) else isinstance(value, list | tuple)
-
-
-def _as_list(value: Any) -> Sequence[Any]:
-    return list(value) if _is_list(value) else [value]

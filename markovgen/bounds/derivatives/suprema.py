@@ -21,7 +21,6 @@ ACTIVATIONS = ("softplus", "gelu", "tanh", "swish", "sigmoid")
 MAX_ORDER = 40  # the polynomials cancel up to 30 of the 60 digits here
 
 _CONTEXT = Context(prec=60)
-_TAIL = 8.0  # every majorant below decreases from here on; GELU's needs _TAIL² ≥ order
 _GAP = 1e-12  # bisection stops at this relative distance between the two ends
 _OUTWARD = 1 + 1e-13  # covers the conversion to float64 and the few float operations after it
 _CELLS = 64
@@ -98,14 +97,15 @@ def _density_ceiling(k: int) -> float:
 class _Family(NamedTuple):
     """A function with |f⁽ⁿ⁾(−x)| ≤ |f⁽ⁿ⁾(x)| for x ≥ 0, so that only x ≥ 0 is searched."""
 
-    derivative: Callable[[int, Decimal, bool], Decimal]  # with True: a majorant on [x, ∞), for x ≥ _TAIL
+    derivative: Callable[[int, Decimal, bool], Decimal]  # with True: a majorant on [x, ∞), for x ≥ tail
     ceiling: Callable[[int, float], float]  # a rough bound on |f⁽ⁿ⁾| over [x, ∞), for n ≥ 3
+    tail: float = 8.0  # from here on the majorant decreases and is below the peak, at every order allowed
 
 
 _FAMILIES = {
     "sigmoid": _Family(_sigmoid, lambda n, x: 2.5 * math.factorial(n) / math.pi ** (n + 1)),
     "swish": _Family(_swish, lambda n, x: 2.5 * math.factorial(n) / math.pi**n),
-    "gelu": _Family(_gelu, lambda n, x: _density_ceiling(n) + _density_ceiling(n - 2)),
+    "gelu": _Family(_gelu, lambda n, x: _density_ceiling(n) + _density_ceiling(n - 2), tail=16.0),
     "profile": _Family(_profile, lambda n, x: math.factorial(n + 1) / 2 / (1 + x * x) ** (n / 2 + 1)),
 }
 
@@ -118,13 +118,13 @@ def _size(family: str, n: int, x: float, majorant: bool = False) -> float:
 @cache
 def _peak(family: str, n: int) -> tuple[float, float]:
     """An upper end for sup|f⁽ⁿ⁾| over the real line, and a point at which it is all but reached."""
-    ceiling = _FAMILIES[family].ceiling
+    _, ceiling, tail = _FAMILIES[family]
 
     def cell(a: float, b: float, at_a: float, at_b: float) -> tuple[float, ...]:
         return -(max(at_a, at_b) + (b - a) ** 2 / 8 * ceiling(n + 2, a)), a, b, at_a, at_b
 
     best, where = _size(family, n, 0.0), 0.0
-    cells = [cell(0.0, _TAIL, best, _size(family, n, _TAIL))]
+    cells = [cell(0.0, tail, best, _size(family, n, tail))]
     while -cells[0][0] > best * (1 + _GAP):
         _, a, b, at_a, at_b = heapq.heappop(cells)
         middle = (a + b) / 2
@@ -133,7 +133,7 @@ def _peak(family: str, n: int) -> tuple[float, float]:
             best, where = value, middle
         heapq.heappush(cells, cell(a, middle, at_a, value))
         heapq.heappush(cells, cell(middle, b, value, at_b))
-    return max(-cells[0][0], _size(family, n, _TAIL, majorant=True)) * _OUTWARD, where
+    return max(-cells[0][0], _size(family, n, tail, majorant=True)) * _OUTWARD, where
 
 
 @cache
