@@ -15,7 +15,10 @@ from simulators.threads import chunks, map_threads
 
 MAX_DIM = 64
 MAX_WINDOW = 64
+MAX_INPUTS = 256  # window × dim
 MAX_VALUES = 10**9  # 8 GB from one call of `simulate`
+
+FUTURES = ("marginal", "conditional")  # the law at t given the start, or given the whole path
 
 Provenance = Literal["proved", "numerical", "estimated", "assumed"]
 

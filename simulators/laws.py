@@ -31,7 +31,10 @@ class LineLaw(ABC):
 
 
 class Law(ABC):
-    """A law on [0, 1]^dim. Only `sample` is required; whatever else it knows makes results sharper."""
+    """A law on [0, 1]^dim. Only `sample` is required; whatever else it knows makes results sharper.
+
+    Laws are used as dictionary keys, so that equal ones share their quadrature rules and tables.
+    """
 
     @property
     @abstractmethod

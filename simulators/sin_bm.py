@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from simulators.angle_law import AngleLaw, to_angle
+from simulators.angle_law import REACH, AngleLaw, to_angle
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_float, check_int
 from simulators.laws import Law
@@ -78,4 +78,7 @@ class SinBM(Process):
             noise_to_path(values, turns, self.sigma / math.tau)
 
     def _law(self, first: float, states: int) -> Law:
-        return AngleLaw(tuple(self._angles.tolist()), self.sigma * math.sqrt(first), self.sigma, states)
+        scale = self.sigma * math.sqrt(first)
+        if scale > REACH:  # stationary to rounding; equal laws share work
+            return AngleLaw((0.0,) * self.dim, math.inf, self.sigma, states)
+        return AngleLaw(tuple(self._angles.tolist()), scale, self.sigma, states)

@@ -7,12 +7,10 @@ import numpy as np
 
 from markovgen.bounds.mean_distance import ModeVariance, mean_distance_bound
 from markovgen.bounds.rates import paper_form
-from simulators.base import MAX_WINDOW, Process, Provenance
+from simulators.base import FUTURES, MAX_INPUTS, MAX_WINDOW, Process, Provenance
 from simulators.errors import MAX_TIME, InputError, check_choice, check_float, check_int, check_time
 
-FUTURES = ("marginal", "conditional")
 MAX_ORDER = 30
-MAX_INPUTS = 256
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ def distance_bound(
     eigenvalues = process.chebyshev_eigenvalues if assume_kappa is None else None
     arcsine = process.chebyshev_eigenvalues(np.ones(1)) is not None
     mean = mean_distance_bound(windows, s, ModeVariance(kappa, process.dim, window, arcsine, eigenvalues))
-    # All n states move the path's measure, but by `window` windows each only in total: Σ c_i² ≤ M²·windows.
+    # A state lies in at most `window` windows.
     concentration = memory * math.sqrt(-2 * constants.variance_proxy.value * math.log(delta) / windows)
 
     value = transient + start + mean + concentration

@@ -59,7 +59,7 @@ def mean_distance_bound(n: int, s: int, variance: ModeVariance) -> float:
     cuts = np.r_[np.arange(1.0, listed + 1), edges[1:]]
     log_omega = _log_omega(np.r_[np.arange(listed + 1.0), lowest], s)
     log_truncation = math.log(2) + _log_truncation_error(cuts, dim, s)
-    best = math.inf
+    best = math.log(dim)  # the diameter of the cube
     for shares in _order_shares(s):
         log_u = logsumexp(log_omega[: len(shares)] + np.log(shares)[:, None], axis=0) - math.log(dim)
         terms = np.exp(log_listed - np.log(np.exp(log_u[: listed + 1])[modes].sum(axis=1)))

@@ -11,6 +11,8 @@ class Loss:
     formula: str
     function: Callable[[Any, Any], Any]
     """(r, xp) -> h(r), entry by entry, where xp is numpy or torch."""
+    derivative: Callable[[Any, Any], Any]
+    """(r, xp) -> h′(r)."""
     derivative_bound: Callable[[int, float], float]
     """(order, radius) -> a bound on that derivative of h where |r| ≤ radius. Order 0 bounds h."""
 
@@ -34,8 +36,12 @@ def _cauchy_bound(order: int, radius: float) -> float:
 
 
 LOSSES = {
-    "squared": Loss("r²", lambda r, xp: r * r, _squared_bound),
-    # Written so that a residual of 1e-8 does not cancel to zero.
-    "pseudo-huber": Loss("√(1 + r²) − 1", lambda r, xp: r * r / (xp.sqrt(1 + r * r) + 1), _pseudo_huber_bound),
-    "cauchy": Loss("log(1 + r²)", lambda r, xp: xp.log1p(r * r), _cauchy_bound),
+    "squared": Loss("r²", lambda r, xp: r * r, lambda r, xp: r + r, _squared_bound),
+    "pseudo-huber": Loss(
+        "√(1 + r²) − 1",
+        lambda r, xp: r * r / (xp.sqrt(1 + r * r) + 1),  # so that a residual of 1e-8 does not cancel to zero
+        lambda r, xp: r / xp.sqrt(1 + r * r),
+        _pseudo_huber_bound,
+    ),
+    "cauchy": Loss("log(1 + r²)", lambda r, xp: xp.log1p(r * r), lambda r, xp: 2 * r / (1 + r * r), _cauchy_bound),
 }

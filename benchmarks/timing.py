@@ -1,0 +1,27 @@
+"""Time rivals side by side, and say on what."""
+
+import platform
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+
+def race(rivals: dict[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    """Each rival's best time in seconds. They take turns, after one untimed round, so that drift hits all alike."""
+    times: dict[str, list[float]] = {name: [] for name in rivals}
+    for _ in range(rounds + 1):
+        for name, rival in rivals.items():
+            start = time.perf_counter()
+            rival()
+            times[name].append(time.perf_counter() - start)
+    return {name: min(taken[1:]) for name, taken in times.items()}
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    return next((line.split(":")[1].strip() for line in lines if line.startswith("model name")), platform.machine())
+
+
+def against(ratio: float, target: float) -> str:
+    return f"{ratio:.1f}× (target {target:g}×: {'met' if ratio >= target else 'MISSED'})"

@@ -1,0 +1,40 @@
+"""The future risk: the mean of a loss under a law."""
+
+import functools
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from markovgen.core.records import Risk
+from simulators.arrays import Floats
+from simulators.laws import Law, Quadrature
+
+# By number of random coordinates: the nodes per coordinate to try in turn, and the relative change that is enough.
+REFINEMENTS = {
+    0: ((1, 1), 0.0),
+    1: ((128, 256, 1024, 4096), 1e-10),
+    2: ((48, 64, 128, 256), 1e-6),
+    3: ((24, 32, 48), 1e-4),
+}
+
+
+def expected_loss(loss: Callable[[Floats], Floats], law: Law, samples: int, rng: np.random.Generator) -> Risk:
+    """By quadrature where the law has a rule and at most three random coordinates, else by Monte Carlo."""
+    sizes, enough = REFINEMENTS.get(law.random_dim, ((), 0.0))
+    value = error = math.inf
+    for nodes in sizes:
+        if (rule := _rule(law, nodes)) is None:
+            break
+        previous, value = value, float((rule.weights * loss(rule.points)).sum())
+        if (error := abs(value - previous)) <= enough * value:
+            break
+    if error < math.inf:
+        return Risk(value, error, "numerical")
+    losses = loss(law.sample(samples, rng))
+    return Risk(float(losses.mean()), float(losses.std(ddof=1)) / math.sqrt(samples), "estimated")
+
+
+@functools.lru_cache(maxsize=16)
+def _rule(law: Law, nodes: int) -> Quadrature | None:
+    return law.quadrature(nodes)

@@ -1,0 +1,115 @@
+"""What the stages hand each other. docs/results.md describes the fields as they are stored."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulators.arrays import Floats
+
+Verdict = Literal["pass", "fail", "inconclusive", "vacuous"]
+Stack = dict[str, NDArray[np.float32]]  # weights, each with a leading replica axis
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One setting at which the bound is stated."""
+
+    n: int
+    t: float
+    s: int
+    future: str
+
+
+@dataclass(frozen=True)
+class Risk:
+    value: float
+    error: float  # the change at the last refinement if "numerical", the standard error if "estimated"
+    kind: Literal["numerical", "estimated"]
+
+
+@dataclass(frozen=True)
+class Distances:
+    """For each of several paths, lower ≤ distance ≤ upper, and the best guess in between."""
+
+    value: Floats
+    lower: Floats
+    upper: Floats
+    kind: Literal["numerical", "estimated"]
+
+    @staticmethod
+    def join(parts: "list[Distances]") -> "Distances":
+        value, lower, upper = (np.concatenate([getattr(p, end) for p in parts]) for end in ("value", "lower", "upper"))
+        return Distances(value, lower, upper, "estimated" if any(p.kind == "estimated" for p in parts) else "numerical")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One network in one cell. What depends on the network is None if it diverged."""
+
+    n: int
+    t: float
+    s: int
+    future: str
+    replica: int
+    w1: float
+    w1_lower: float
+    w1_upper: float
+    w1_kind: str
+    diverged: bool = True
+    empirical_risk: float | None = None
+    future_risk: float | None = None
+    future_risk_error: float | None = None
+    future_risk_kind: str | None = None
+    gap: float | None = None
+    norm: float | None = None
+    norm_kind: str | None = None
+    bound: float | None = None
+    bound_kind: str | None = None
+    trivial_bound: float | None = None
+    vacuous: bool | None = None
+    log10_class_bound: float | None = None
+    class_bound_kind: str | None = None
+    class_bound_vacuous: bool | None = None
+
+    @property
+    def cell(self) -> Cell:
+        return Cell(self.n, self.t, self.s, self.future)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One test within a check. The claim is that the statistic is at most `limit`."""
+
+    label: str
+    verdict: Verdict
+    statistic: float | None
+    interval: tuple[float, float] | None
+    limit: float | None
+    finding: str
+
+
+@dataclass(frozen=True)
+class Check:
+    """The verdict, statistic, interval, limit and finding are those of the case that decided it."""
+
+    name: str
+    verdict: Verdict
+    claim: str
+    statistic: float | None
+    interval: tuple[float, float] | None
+    limit: float | None
+    finding: str
+    cases: tuple[Case, ...]
+
+
+@dataclass(frozen=True)
+class Transient:
+    """W1(μ_t, μ̄) from one start, beside the claimed bound D κ^t W1(μ_0, μ̄)."""
+
+    start: str
+    t: tuple[int, ...]
+    w1: tuple[float, ...]
+    bound: tuple[float, ...]
+    exact: bool  # otherwise `w1` is a lower end

@@ -1,0 +1,28 @@
+"""What is learnt, and how it is trained."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from markovgen.core.architecture import Architecture
+from markovgen.core.losses import Loss
+from markovgen.core.targets import Target
+
+
+@dataclass(frozen=True)
+class Task:
+    architecture: Architecture
+    target: Target
+    loss: Loss
+
+    def losses(self, outputs: Any, x: Any, xp: Any) -> Any:
+        """g = ℓ(T(x), f*(x)) from the outputs T(x), where xp is numpy or torch."""
+        return self.loss.function(outputs - self.target.function(x, xp), xp).sum(-1)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Adam on a one-cycle schedule that peaks at `learning_rate`."""
+
+    steps: int
+    batch: int
+    learning_rate: float

@@ -1,0 +1,44 @@
+"""W1 on the line, exact to rounding."""
+
+import numpy as np
+
+from simulators.arrays import Floats
+from simulators.laws import LineLaw
+
+
+class LineDistance:
+    """W1 between samples of `n` points and one law, as ∫ |sample's quantile − law's quantile| du.
+
+    The i-th smallest point meets the law's mass between the levels (i − 1)/n and i/n. Unless it lies inside that
+    cell, it costs only a difference of means, so the law is evaluated for very few points of each sample.
+    """
+
+    def __init__(self, law: LineLaw, n: int) -> None:
+        self.law, self.levels = law, np.arange(n + 1) / n
+        self.edges = law.quantile(self.levels)
+        # ∫_0^u Q. The second term makes it right at atoms, and insensitive to the quantile's error.
+        self.integrals = law.partial_mean(self.edges) - self.edges * (law.cdf(self.edges) - self.levels)
+        self.cell_means = n * np.diff(self.integrals)
+
+    def __call__(self, samples: Floats) -> Floats:
+        """From (samples, n) to (samples,)."""
+        x = np.sort(samples, axis=1)
+        costs = np.abs(x - self.cell_means)
+        rows, cells = np.nonzero((self.edges[:-1] < x) & (x < self.edges[1:]))
+        inside = x[rows, cells]
+        costs[rows, cells] = x.shape[1] * (
+            inside * (2 * self.law.cdf(inside) - self.levels[cells] - self.levels[cells + 1])
+            + (self.integrals[cells] + self.integrals[cells + 1] - 2 * self.law.partial_mean(inside))
+        )
+        return costs.mean(axis=1)
+
+
+def w1_between_laws(a: LineLaw, b: LineLaw) -> float:
+    """∫ |F_a − F_b|, integrated exactly between the crossings that a grid of both laws' quantiles finds."""
+    levels = np.linspace(0, 1, 1025)
+    x = np.unique(np.r_[0, a.quantile(levels), b.quantile(levels), 1])
+    gaps = a.cdf(x) - b.cdf(x)
+    left = np.flatnonzero(gaps[:-1] * gaps[1:] < 0)
+    x = np.sort(np.r_[x, x[left] + np.diff(x)[left] * gaps[left] / (gaps[left] - gaps[left + 1])])
+    integral = x * (a.cdf(x) - b.cdf(x)) - (a.partial_mean(x) - b.partial_mean(x))
+    return float(np.abs(np.diff(integral)).sum())

@@ -1,0 +1,27 @@
+"""Exact W1 between weighted points, for the ℓ1 metric, by POT's network simplex."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from simulators.arrays import Floats
+from simulators.errors import ComputationError, InputError
+
+MAX_ITERATIONS = 10**8
+OPTIMAL = 1  # POT's result code
+
+
+def transport_cost(x: Floats, y: Floats, x_weights: Floats | None = None, y_weights: Floats | None = None) -> float:
+    try:
+        import ot
+    except ImportError:
+        raise InputError("distances in more than one dimension need POT; run: pip install POT") from None
+    # POT's own default cost is squared, and it turns a NaN cost, or float32 data far from zero, into 0.
+    costs = cdist(np.asarray(x, np.float64), np.asarray(y, np.float64), "cityblock")
+    if not np.isfinite(costs).all():
+        raise InputError("points must be finite; remove NaN and infinite values")
+    a = np.full(len(x), 1 / len(x)) if x_weights is None else x_weights
+    b = np.full(len(y), 1 / len(y)) if y_weights is None else y_weights
+    cost, log = ot.emd2(a, b, costs, numItermax=MAX_ITERATIONS, log=True)
+    if log["result_code"] != OPTIMAL:  # POT only warns, and returns a cost that is too high
+        raise ComputationError(f"the transport solver stopped before the optimum ({log['warning']}); use fewer points")
+    return float(cost)
