@@ -1,6 +1,6 @@
 """Time per step of sin-bm, against vectorised NumPy. One thread.
 
-    python benchmarks/simulation.py
+python benchmarks/simulation.py
 """
 
 import numpy as np

@@ -1,6 +1,6 @@
 """Training time per replica and step, against stock torch layers of the same size. One thread.
 
-    python benchmarks/training.py [cpu|cuda]
+python benchmarks/training.py [cpu|cuda]
 """
 
 import copy

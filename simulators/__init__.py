@@ -3,8 +3,8 @@
 import inspect
 from typing import Any
 
-from simulators.errors import check_choice
 from simulators.base import Process
+from simulators.errors import check_choice
 from simulators.sin_bm import SinBM
 
 __all__ = ["PROCESSES", "Process", "process"]

@@ -8,9 +8,9 @@ import numpy as np
 
 from simulators.angle_law import REACH, AngleLaw, to_angle
 from simulators.arrays import Floats
+from simulators.base import MAX_DIM, Constant, Constants, Process
 from simulators.errors import InputError, check_float, check_int
 from simulators.laws import Law
-from simulators.base import MAX_DIM, Constant, Constants, Process
 
 DRAW = 2**15  # steps of noise drawn at once, so that they are still in the cache when used
 

@@ -7,16 +7,15 @@ import numpy as np
 
 from markovgen.checks.fits import fit_slope
 from markovgen.checks.verdicts import LEVEL, combine
-from markovgen.core.records import Case, Check, Transient, Verdict
+from markovgen.core.records import TRANSIENT_FLOOR, Case, Check, Transient, Verdict
 
-FLOOR = 1e-9  # below this, W1 between two laws is too near its own rounding error to use
 TOLERANCE = 1e-3  # from the worst start the claim can be an equality
 CLAIM = "the law at t approaches the stationary one as fast as D κ^t says"
 
 
 def transient_times(kappa: float) -> tuple[int, ...]:
     """Spread out until κ^t reaches the floor."""
-    last = max(4.0, math.log(FLOOR) / math.log(kappa)) if kappa else 4.0
+    last = max(4.0, math.log(TRANSIENT_FLOOR) / math.log(kappa)) if kappa else 4.0
     return tuple(int(t) for t in np.unique(np.r_[np.geomspace(1, last, 16), np.linspace(1, last, 16)].round()))
 
 
@@ -27,7 +26,7 @@ def check_transient(curves: Sequence[Transient], kappa: float) -> Check:
 
 
 def _size_case(curve: Transient) -> Case:
-    ratios = np.array(curve.w1) / np.maximum(curve.bound, FLOOR)
+    ratios = np.array(curve.w1) / np.maximum(curve.bound, TRANSIENT_FLOOR)
     worst = int(ratios.argmax())
     ratio = float(ratios[worst])
     verdict: Verdict = "fail" if ratio > 1 + TOLERANCE else "pass" if curve.exact else "inconclusive"
@@ -39,7 +38,7 @@ def _size_case(curve: Transient) -> Case:
 def _decay_case(curve: Transient, kappa: float) -> Case | None:
     """None if W1 falls to the floor too soon to fit."""
     t, w1 = np.array(curve.t, dtype=float), np.array(curve.w1)
-    t, w1 = t[w1 > FLOOR], w1[w1 > FLOOR]
+    t, w1 = t[w1 > TRANSIENT_FLOOR], w1[w1 > TRANSIENT_FLOOR]
     if len(t) < 3:
         return None
     tail = t >= min(t[-1] / 2, t[-3])

@@ -1,0 +1,69 @@
+"""The command line. Exit status: 0 if no check failed, 1 if one did, 2 for bad input, 3 if it could not finish."""
+
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from markovgen import _shadowed
+from markovgen.cli import interrupts
+
+CHECK_FAILED, BAD_INPUT, UNFINISHED = 1, 2, 3
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(AttributeError):  # a terminal that cannot show κ must not end the run
+            stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    with interrupts.watched():
+        status = invoke(sys.argv[1:] if arguments is None else arguments)
+    if status == UNFINISHED and threading.active_count() > 1:
+        # Workers may still be inside torch, which aborts if the interpreter shuts down around it.
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)
+
+
+def invoke(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    if problem := _shadowed():
+        return _refuse(problem, BAD_INPUT)
+    try:
+        status = _dispatch(arguments)
+        if status not in (0, CHECK_FAILED):  # typer turns Ctrl-C into a status of its own
+            raise KeyboardInterrupt
+        return status
+    except (Exception, KeyboardInterrupt) as error:
+        # A library that is interrupted while it loads or compiles may raise anything.
+        if isinstance(error, KeyboardInterrupt) or interrupts.seen():
+            return _refuse("interrupted; nothing was left half-written", UNFINISHED)
+        return _explain(error)
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    from markovgen.cli.app import app
+
+    return app(list(arguments) or ["--help"], prog_name="markovgen", standalone_mode=False) or 0
+
+
+def _explain(error: Exception) -> int:
+    from simulators.errors import ComputationError, InputError
+
+    if isinstance(error, InputError):
+        return _refuse(str(error), BAD_INPUT)
+    if hasattr(error, "format_message"):  # a usage error, whose class depends on typer's version
+        return _refuse(f"{error.format_message().rstrip('.')}; see --help", BAD_INPUT)
+    if isinstance(error, ComputationError):
+        return _refuse(str(error), UNFINISHED)
+    if isinstance(error, MemoryError):
+        return _refuse("out of memory; ask for a smaller run, or fewer --jobs", UNFINISHED)
+    traceback.print_exception(error)  # a bug of ours. Left alone it would exit with 1, as if a check had failed
+    return UNFINISHED
+
+
+def _refuse(message: str, status: int) -> int:
+    print("error:", *message.splitlines(), file=sys.stderr)
+    return status

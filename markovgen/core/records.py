@@ -1,15 +1,17 @@
 """What the stages hand each other. docs/results.md describes the fields as they are stored."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from markovgen.core.spec import RunSpec
 from simulators.arrays import Floats
 
 Verdict = Literal["pass", "fail", "inconclusive", "vacuous"]
 Stack = dict[str, NDArray[np.float32]]  # weights, each with a leading replica axis
+TRANSIENT_FLOOR = 1e-9  # below this, W1 between two laws is too near its own rounding error to use
 
 
 @dataclass(frozen=True)
@@ -113,3 +115,43 @@ class Transient:
     w1: tuple[float, ...]
     bound: tuple[float, ...]
     exact: bool  # otherwise `w1` is a lower end
+
+
+@dataclass(frozen=True)
+class CellDistances:
+    """d_s on the checks' own paths in one cell, beside its bound."""
+
+    n: int
+    t: float
+    s: int
+    future: str
+    paths: int
+    mean: float
+    mean_lower: float
+    mean_upper: float
+    quantile: float  # at 1 − δ
+    kind: str
+    bound: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The first output along the cube's diagonal: of the target, and of a few networks for each N."""
+
+    x: list[float]
+    target: list[float]
+    learned: dict[int, list[list[float]]]
+
+
+@dataclass(frozen=True)
+class Result:
+    spec: RunSpec
+    device: str
+    rows: list[Row]
+    checks: list[Check]
+    distances: list[CellDistances]
+    transients: list[Transient]
+    curves: Curves
+    seconds: dict[str, float]
+    paths: Floats  # (replica, longest n, dim); a shorter path is the start of the longest
+    weights: dict[int, Stack]  # by n

@@ -62,9 +62,8 @@ class RunSpec:
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
-        """From keys spelt as flags or as fields."""
         known = [item.name for item in fields(cls)]
-        return cls(**{check_choice("setting", key.replace("-", "_"), known): v for key, v in settings.items()})
+        return cls(**{check_choice("setting", key, known): value for key, value in settings.items()})
 
     def make_process(self) -> simulators.Process:
         return simulators.process(self.process, dim=self.dim, **self.param)

@@ -1,5 +1,7 @@
 """Exact W1 between weighted points, for the ℓ1 metric, by POT's network simplex."""
 
+import importlib.util
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -10,11 +12,15 @@ MAX_ITERATIONS = 10**8
 OPTIMAL = 1  # POT's result code
 
 
+def require_solver() -> None:
+    if importlib.util.find_spec("ot") is None:
+        raise InputError("distances in more than one dimension need POT; run: pip install POT")
+
+
 def transport_cost(x: Floats, y: Floats, x_weights: Floats | None = None, y_weights: Floats | None = None) -> float:
-    try:
-        import ot
-    except ImportError:
-        raise InputError("distances in more than one dimension need POT; run: pip install POT") from None
+    require_solver()
+    import ot
+
     # POT's own default cost is squared, and it turns a NaN cost, or float32 data far from zero, into 0.
     costs = cdist(np.asarray(x, np.float64), np.asarray(y, np.float64), "cityblock")
     if not np.isfinite(costs).all():

@@ -1,0 +1,28 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+import markovgen
+from markovgen.cli.bounds import bounds
+from markovgen.cli.run import run
+
+app = typer.Typer(
+    help=markovgen.__doc__, add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
+app.command()(run)
+app.command()(bounds)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(markovgen.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass

@@ -1,0 +1,32 @@
+"""Text from the command line to values. Whoever takes a value checks it, and names the rule."""
+
+from typing import Any
+
+from simulators.errors import InputError
+
+
+def parse_value(text: str) -> int | float | str:
+    """A number if it reads as one, and an int if that is whole, as 1e6 is."""
+    try:
+        number = float(text)
+    except ValueError:
+        return text.strip()
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def parse_list(text: str) -> list[int | float | str]:
+    return [parse_value(each) for each in text.split(",")]
+
+
+def parse_pairs(what: str, texts: list[str] | None) -> dict[str, Any]:
+    """KEY=VALUE, where a value with commas is a list."""
+    pairs = {}
+    for text in texts or []:
+        key, _, value = text.partition("=")
+        if not key or not value:
+            raise InputError(f"write each {what} as KEY=VALUE; got {text!r}")
+        if key in pairs:
+            raise InputError(f"{key} is given twice; keep one")
+        values = parse_list(value)
+        pairs[key] = values if len(values) > 1 else values[0]
+    return pairs

@@ -1,0 +1,143 @@
+"""`markovgen run`: the main job."""
+
+import tomllib
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from markovgen.cli import CHECK_FAILED, interrupts
+from markovgen.cli.parsing import parse_list, parse_pairs
+from markovgen.cli.terminal import progress_bars, show_summary
+from markovgen.core.architecture import ACTIVATIONS
+from markovgen.core.losses import LOSSES
+from markovgen.core.spec import RunSpec
+from markovgen.core.strict_json import dumps
+from markovgen.core.targets import TARGETS
+from simulators import PROCESSES
+from simulators.errors import InputError, check_choice, check_int
+
+DEFAULTS = {item.name: item.default for item in fields(RunSpec)}
+DATA, BOUND, MODEL, TRAINING, MACHINE = "Paths", "Bound and checks", "Transformer", "Training", "Machine and output"
+
+
+def _setting(name: str, panel: str, text: str) -> Any:
+    """A flag for a field of RunSpec. It is None unless given, so that a --config file can set it."""
+    default = DEFAULTS[name]
+    if isinstance(default, tuple):
+        return typer.Option(
+            f"--{name.replace('_', '-')}",
+            help=f"{text} \\[default: {','.join(map(str, default))}]",
+            metavar="LIST",
+            rich_help_panel=panel,
+        )
+    shown = "" if default is None else f" \\[default: {default}]"
+    return typer.Option(f"--{name.replace('_', '-')}", help=text + shown, rich_help_panel=panel)
+
+
+def run(
+    context: typer.Context,
+    process: Annotated[str | None, _setting("process", DATA, f"One of: {', '.join(PROCESSES)}.")] = None,
+    param: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUE", help="A process parameter, as in sigma=0.5. Repeatable.", rich_help_panel=DATA
+        ),
+    ] = None,
+    dim: Annotated[int | None, _setting("dim", DATA, "The dimension of a state.")] = None,
+    n: Annotated[str | None, _setting("n", DATA, "Path lengths.")] = None,
+    replicas: Annotated[int | None, _setting("replicas", DATA, "Paths, each with its own network.")] = None,
+    seed: Annotated[int | None, _setting("seed", DATA, "The root of every random stream.")] = None,
+    t: Annotated[str | None, _setting("t", BOUND, "Future times, none below the largest N.")] = None,
+    future: Annotated[str | None, _setting("future", BOUND, "marginal, conditional (on the path), or both.")] = None,
+    s: Annotated[str | None, _setting("s", BOUND, "Orders of smoothness, up to 4.")] = None,
+    delta: Annotated[float | None, _setting("delta", BOUND, "The chance that the bound may fail.")] = None,
+    assume_kappa: Annotated[float | None, _setting("assume_kappa", BOUND, "Test this κ in place of the true.")] = None,
+    risk_samples: Annotated[int | None, _setting("risk_samples", BOUND, "Draws for a Monte Carlo risk.")] = None,
+    window: Annotated[int | None, _setting("window", MODEL, "States that the network sees at once.")] = None,
+    depth: Annotated[int | None, _setting("depth", MODEL, "Blocks.")] = None,
+    width: Annotated[str | None, _setting("width", MODEL, "Features out of a block; or one for each block.")] = None,
+    hidden: Annotated[str | None, _setting("hidden", MODEL, "Hidden units, likewise.")] = None,
+    heads: Annotated[str | None, _setting("heads", MODEL, "Attention heads, likewise.")] = None,
+    key_width: Annotated[str | None, _setting("key_width", MODEL, "Size of a query or key, likewise.")] = None,
+    value_width: Annotated[str | None, _setting("value_width", MODEL, "Size of a value, likewise.")] = None,
+    activation: Annotated[str | None, _setting("activation", MODEL, f"One of: {', '.join(ACTIVATIONS)}.")] = None,
+    norm_weight: Annotated[float | None, _setting("norm_weight", MODEL, "The layer norms' w, from 0 to 1.")] = None,
+    target: Annotated[str | None, _setting("target", TRAINING, f"One of: {', '.join(TARGETS)}.")] = None,
+    loss: Annotated[str | None, _setting("loss", TRAINING, f"One of: {', '.join(LOSSES)}.")] = None,
+    steps: Annotated[int | None, _setting("steps", TRAINING, "Adam steps.")] = None,
+    batch: Annotated[int | None, _setting("batch", TRAINING, "Windows in a step.")] = None,
+    learning_rate: Annotated[float | None, _setting("learning_rate", TRAINING, "The schedule's peak.")] = None,
+    device: Annotated[str, typer.Option(help="auto, cpu or cuda.", rich_help_panel=MACHINE)] = "auto",
+    jobs: Annotated[
+        int | None, typer.Option(help="Threads; all cores by default. It changes no number.", rich_help_panel=MACHINE)
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="A TOML file of settings. Flags override it.", rich_help_panel=MACHINE)
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The folder to write; a new one in runs/ by default.", rich_help_panel=MACHINE)
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print result.json and nothing else.", rich_help_panel=MACHINE)
+    ] = False,
+) -> int:
+    """Simulate paths, train a transformer on each, and test the bound on its future risk."""
+    settings = _read_config(config) if config else {}
+    for name, value in context.params.items():
+        if name in DEFAULTS and name != "param" and value is not None:
+            settings[name] = parse_list(value) if isinstance(DEFAULTS[name], tuple) else value
+    if param and isinstance(settings.setdefault("param", {}), dict):
+        settings["param"] |= parse_pairs("--param", param)
+    spec = RunSpec.from_settings(settings)
+    check_choice("--device", device, ("auto", "cpu", "cuda"))
+    if jobs is not None:
+        check_int("--jobs", jobs, 1, 1024)
+    folder, document = _run_and_save(spec, device, jobs, out and out.expanduser())
+    if as_json:
+        print(dumps(document))
+    show_summary(document, folder, as_json)
+    return CHECK_FAILED if any(check["verdict"] == "fail" for check in document["checks"]) else 0
+
+
+def _read_config(file: Path) -> dict[str, Any]:
+    try:
+        tables = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read {file} ({error.strerror}); check the path given to --config") from None
+    except ValueError as error:
+        raise InputError(f"{file} is not valid TOML ({error}); correct it") from None
+    if list(tables) != ["run"] or not isinstance(tables["run"], dict):
+        raise InputError(f"{file} must hold one table, [run], with keys named like the flags; it has {list(tables)}")
+    return {key.replace("-", "_"): value for key, value in tables["run"].items()}
+
+
+def _run_and_save(spec: RunSpec, device: str, jobs: int | None, out: Path | None) -> tuple[Path, dict[str, Any]]:
+    from markovgen.store.folder import claim_folder, publish
+
+    with claim_folder(out, spec.process) as folder:
+        # These take seconds to load, so each comes after every refusal that can do without it.
+        if spec.window * spec.dim > 1:
+            from markovgen.distances.transport import require_solver
+
+            require_solver()
+        from markovgen.models.device import resolve_device
+
+        device = resolve_device(device)
+        from joblib import cpu_count
+
+        from markovgen.pipeline import run_pipeline
+        from markovgen.report.page import render_page
+        from markovgen.store.document import to_document
+        from markovgen.store.files import run_files
+
+        with progress_bars() as progress:
+            result = run_pipeline(spec, device, jobs or cpu_count(), progress)
+            advance = progress("report", 1)
+            document = to_document(result)
+            files = run_files(result, document, render_page(document, result.paths[0]))
+            advance(1)
+        interrupts.stop_if_seen()
+        publish(folder, files)
+    return folder, document

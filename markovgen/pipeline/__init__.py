@@ -1,0 +1,78 @@
+"""One spec in, one result out. Only this package knows the order of the stages, and it writes no file."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import numpy as np
+
+from markovgen.bounds.distance import DistanceBound, distance_bound
+from markovgen.checks.networks import check_duality, check_gap
+from markovgen.checks.paths import check_coverage, check_rate
+from markovgen.checks.transient import check_transient
+from markovgen.core.records import Cell, CellDistances, Distances, Result
+from markovgen.core.spec import RunSpec
+from markovgen.models.device import one_thread
+from markovgen.pipeline.context import Context, Progress
+from markovgen.pipeline.distances import own_distances, training_distances, transients
+from markovgen.pipeline.networks import learned_curves, make_rows, score_networks, train_networks
+
+
+@one_thread()
+def run_pipeline(
+    spec: RunSpec, device: str = "cpu", jobs: int = 1, progress: Progress = lambda stage, total: lambda done: None
+) -> Result:
+    context = Context(spec, spec.make_process(), spec.task(), device, jobs, progress)
+    seconds: dict[str, float] = {}
+
+    @contextmanager
+    def stage(name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        seconds[name] = time.perf_counter() - start
+
+    with stage("simulate"):
+        paths = context.process.simulate(spec.n[-1], spec.replicas, spec.seed, jobs=jobs)
+    with stage("train"):
+        trained = train_networks(context, paths)
+    with stage("score"):
+        scores = score_networks(context, paths, trained)
+        w1 = training_distances(context, paths)
+        curves = learned_curves(context, scores)
+    with stage("bound"):
+        bounds = {cell: _bound(context, cell) for n in spec.n for cell in context.cells(n)}
+        rows = make_rows(context, scores, w1, bounds)
+    with stage("check"):
+        by_cell, by_length = own_distances(context)
+        decays = transients(context)
+        checks = [
+            check_duality(rows),
+            check_coverage(by_cell, {cell: bound.value for cell, bound in bounds.items()}, context.inputs, spec.delta),
+            check_rate(by_length, context.kappa, context.inputs),
+            check_transient(decays, context.kappa),
+            check_gap(rows, spec.delta),
+        ]
+    distances = [_summarise(cell, by_cell[cell], bound, spec.delta) for cell, bound in bounds.items()]
+    weights = {n: stack.weights for n, stack in trained.items()}
+    return Result(spec, device, rows, checks, distances, decays, curves, seconds, paths, weights)
+
+
+def _bound(context: Context, cell: Cell) -> DistanceBound:
+    spec = context.spec
+    return distance_bound(
+        context.process, **asdict(cell), delta=spec.delta, window=spec.window, assume_kappa=spec.assume_kappa
+    )
+
+
+def _summarise(cell: Cell, found: Distances, bound: DistanceBound, delta: float) -> CellDistances:
+    return CellDistances(
+        **asdict(cell),
+        paths=len(found.value),
+        mean=float(found.value.mean()),
+        mean_lower=float(found.lower.mean()),
+        mean_upper=float(found.upper.mean()),
+        quantile=float(np.quantile(found.value, 1 - delta)),
+        kind=found.kind,
+        bound=asdict(bound),
+    )

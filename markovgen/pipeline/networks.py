@@ -1,0 +1,132 @@
+"""Train a network on each path, score it, and bound its gap."""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from markovgen.bounds.distance import DistanceBound
+from markovgen.bounds.trained import class_bounds
+from markovgen.checks.risks import expected_loss
+from markovgen.core.records import Cell, Curves, Distances, Risk, Row, Stack
+from markovgen.core.seeds import Purpose
+from markovgen.core.windows import windows
+from markovgen.models.network_loss import GridNorms, NetworkLoss
+from markovgen.models.training import Trained, chunk_size, train
+from markovgen.pipeline.context import Context
+from simulators.arrays import Floats
+from simulators.base import weakest
+from simulators.errors import ComputationError
+from simulators.laws import Law
+from simulators.streams import generator
+from simulators.threads import chunks, map_threads
+
+CURVE_POINTS, CURVE_REPLICAS = 101, 4
+
+Network = tuple[int, int]  # n, replica
+
+
+@dataclass(frozen=True)
+class Score:
+    weights: Stack  # of this one replica
+    empirical_risk: float
+    future_risks: dict[Cell, Risk]
+    grid: GridNorms
+
+
+def train_networks(context: Context, paths: Floats) -> dict[int, Trained]:
+    spec, task, schedule = context.spec, context.task, context.spec.schedule()
+    advance = context.progress("train", len(spec.n) * spec.replicas * spec.steps)
+
+    def train_chunk(job: tuple[int, range]) -> Trained:
+        n, part = job
+        return train(task, schedule, paths[part.start : part.stop, :n], part, spec.seed, context.device, advance)
+
+    jobs = [(n, part) for n in spec.n for part in chunks(spec.replicas, chunk_size(task, schedule, n, context.device))]
+    parts = map_threads(train_chunk, jobs, context.torch_jobs)
+    return {n: Trained.join([part for job, part in zip(jobs, parts, strict=True) if job[0] == n]) for n in spec.n}
+
+
+def score_networks(context: Context, paths: Floats, trained: Mapping[int, Trained]) -> dict[Network, Score]:
+    """A network that diverged has no score."""
+    spec = context.spec
+    networks = [(n, replica) for n in spec.n for replica in np.flatnonzero(~trained[n].diverged).tolist()]
+    advance = context.progress("score", len(networks))
+
+    def score(network: Network) -> Score:
+        n, replica = network
+        weights = {name: stack[replica] for name, stack in trained[n].weights.items()}
+        loss, path = NetworkLoss(context.task, weights, context.device), paths[replica, :n]
+
+        @functools.cache
+        def risk(law: Law) -> Risk:
+            return expected_loss(loss, law, spec.risk_samples, generator(spec.seed, Purpose.RISK, n, replica))
+
+        future_risks = {cell: risk(context.law(cell, path)) for cell in context.cells(n)}
+        found = Score(
+            weights, float(loss(windows(path, spec.window)).mean()), future_risks, loss.grid_norms(spec.s[-1])
+        )
+        advance(1)
+        return found
+
+    scores = dict(zip(networks, map_threads(score, networks, context.torch_jobs), strict=True))
+    if not scores:
+        raise ComputationError(f"every network diverged in training; lower --learning-rate from {spec.learning_rate:g}")
+    return scores
+
+
+def make_rows(
+    context: Context,
+    scores: Mapping[Network, Score],
+    distances: Mapping[Cell, Distances],
+    bounds: Mapping[Cell, DistanceBound],
+) -> list[Row]:
+    spec = context.spec
+    classes = {
+        network: class_bounds(score.weights, context.task.architecture, spec.target, spec.loss, spec.s[-1])
+        for network, score in scores.items()
+    }
+    rows = []
+    for cell, bound in bounds.items():
+        w1 = distances[replace(cell, s=1)]
+        for replica in range(spec.replicas):
+            ends = (float(end[replica]) for end in (w1.value, w1.lower, w1.upper))
+            row = Row(cell.n, cell.t, cell.s, cell.future, replica, *ends, w1.kind)  # type: ignore[call-arg, arg-type]
+            if score := scores.get((cell.n, replica)):
+                risk, norm, whole = score.future_risks[cell], score.grid.norms[cell.s - 1], classes[cell.n, replica]
+                log10_class_bound = float(whole.log10_norms[cell.s - 1]) + math.log10(bound.value)
+                row = replace(
+                    row,
+                    diverged=False,
+                    empirical_risk=score.empirical_risk,
+                    future_risk=risk.value,
+                    future_risk_error=risk.error,
+                    future_risk_kind=risk.kind,
+                    gap=abs(risk.value - score.empirical_risk),
+                    norm=norm,
+                    norm_kind="estimated",
+                    bound=norm * bound.value,
+                    bound_kind=weakest("estimated", bound.kind),
+                    trivial_bound=score.grid.loss_range,
+                    vacuous=norm * bound.value >= score.grid.loss_range,
+                    log10_class_bound=log10_class_bound,
+                    class_bound_kind=bound.kind,
+                    class_bound_vacuous=bool(10 ** min(log10_class_bound, 300) >= score.grid.loss_range),
+                )
+            rows.append(row)
+    return rows
+
+
+def learned_curves(context: Context, scores: Mapping[Network, Score]) -> Curves:
+    spec = context.spec
+    x = np.linspace(0, 1, CURVE_POINTS)
+    diagonal = np.broadcast_to(x[:, None, None], (len(x), spec.window, spec.dim))
+
+    def learned(n: int) -> list[list[float]]:
+        chosen = [score for (length, _), score in scores.items() if length == n][:CURVE_REPLICAS]
+        return [NetworkLoss(context.task, score.weights).outputs(diagonal)[:, 0].tolist() for score in chosen]
+
+    target = context.task.target.function(diagonal, np)[:, 0]
+    return Curves(x.tolist(), target.tolist(), {n: learned(n) for n in spec.n})

@@ -1,0 +1,61 @@
+"""The contents of a run's files, written and read."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from markovgen.core.records import Result
+from markovgen.core.strict_json import dumps
+from markovgen.store.document import FORMAT, Document
+from markovgen.store.folder import PATHS, REPORT, RESULT, WEIGHTS
+from simulators.errors import InputError
+
+
+def run_files(result: Result, document: Document, report: str) -> dict[str, bytes]:
+    weights = {weight_key(n, name): array for n, stack in result.weights.items() for name, array in stack.items()}
+    return {
+        PATHS: array_bytes({"paths": result.paths}),
+        WEIGHTS: array_bytes(weights),
+        REPORT: report.encode(),
+        RESULT: (dumps(document) + "\n").encode(),
+    }
+
+
+def weight_key(n: int, name: str) -> str:
+    return f"{n}/{name}"
+
+
+def array_bytes(arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    # safetensors writes an array's memory as it lies, which scrambles a transposed one.
+    return save({name: np.ascontiguousarray(array) for name, array in arrays.items()}, {"format": str(FORMAT)})
+
+
+def read_replica(file: Path, keys: list[str], replica: int) -> list[NDArray[Any]]:
+    """One replica's part of each array, without reading the others."""
+    try:
+        with safe_open(file, framework="numpy") as arrays:
+            return [arrays.get_slice(key)[replica : replica + 1][0] for key in keys]
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{file} is missing or damaged ({error}); restore it, or run again") from None
+
+
+def read_document(folder: Path) -> Document:
+    file = folder / RESULT
+    try:
+        document = json.loads(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {file} ({error.strerror}); give the folder of a finished run") from None
+    except ValueError:
+        raise InputError(f"{file} is not JSON; restore it, or run again") from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{file} has format {version}, and this markovgen reads up to {FORMAT}; upgrade markovgen")
+    if version != FORMAT or not {"settings", "architecture", "rows", "checks"} <= document.keys():
+        raise InputError(f"{file} is not a markovgen result; give the folder of a finished run")
+    return document

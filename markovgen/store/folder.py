@@ -1,0 +1,79 @@
+"""A run's folder: claimed before the work starts, filled whole or not at all, and never overwritten."""
+
+import itertools
+import os
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from simulators.errors import ComputationError, InputError
+
+PATHS, WEIGHTS, REPORT, RESULT = "paths.safetensors", "weights.safetensors", "report.html", "result.json"
+FILES = (PATHS, WEIGHTS, REPORT, RESULT)  # in the order they appear: a folder with a result is whole
+LOCK, STAGING = ".markovgen.lock", ".markovgen.partial"
+
+
+@contextmanager
+def claim_folder(out: Path | None, name: str) -> Iterator[Path]:
+    """Hold `out`, or a new folder under runs/. Folders made here are removed again if they stay empty."""
+    with ExitStack() as undo:
+        try:
+            folder = _new_folder(name, undo) if out is None else out
+            _make_folders(folder, undo)
+            undo.enter_context(FileLock(folder / LOCK, timeout=0))
+            undo.callback((folder / LOCK).unlink, missing_ok=True)
+            if taken := [file for file in reversed(FILES) if os.path.lexists(folder / file)]:
+                raise InputError(f"{folder} already holds {taken[0]}, and a run overwrites nothing; use another --out")
+            shutil.rmtree(folder / STAGING, ignore_errors=True)  # left by a run that was killed outright
+            (folder / STAGING).mkdir()
+            undo.callback(shutil.rmtree, folder / STAGING, ignore_errors=True)
+        except Timeout:
+            raise InputError(f"another run is writing to {folder}; use another --out") from None
+        except OSError as error:
+            raise InputError(f"cannot write to {out or 'runs'} ({error.strerror}); use another --out") from None
+        yield folder
+
+
+def publish(folder: Path, contents: Mapping[str, bytes]) -> None:
+    """Write every one of FILES into a claimed folder, or none."""
+    try:
+        for name in FILES:
+            with open(folder / STAGING / name, "wb") as file:
+                file.write(contents[name])
+                file.flush()
+                os.fsync(file.fileno())
+        with ExitStack() as undo:
+            for name in FILES:
+                undo.callback((folder / name).unlink, missing_ok=True)
+                os.replace(folder / STAGING / name, folder / name)
+            undo.pop_all()
+    except OSError as error:
+        raise ComputationError(f"could not save the run in {folder} ({error.strerror}); use another --out") from None
+
+
+def _new_folder(name: str, undo: ExitStack) -> Path:
+    _make_folders(Path("runs"), undo)
+    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for attempt in itertools.count(1):
+        folder = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    undo.callback(_remove_if_empty, folder)
+    return folder
+
+
+def _make_folders(folder: Path, undo: ExitStack) -> None:
+    for each in (*reversed(folder.parents), folder):
+        if not each.is_dir():
+            each.mkdir(exist_ok=True)
+            undo.callback(_remove_if_empty, each)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
