@@ -43,7 +43,7 @@ def _gap(row: Row, side: int) -> float:
 
 
 def _duality_ratio(row: Row, side: int) -> float:
-    gap, most = _gap(row, side), (row.norm or 0.0) * row.w1_upper
+    gap, most = _gap(row, side), (row.norm or 0.0) * row.distance_upper
     return gap / most if most else (math.inf if gap else 0.0)
 
 

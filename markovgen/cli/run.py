@@ -64,6 +64,7 @@ def run(
     value_width: Annotated[str | None, _setting("value_width", MODEL, "Size of a value, likewise.")] = None,
     activation: Annotated[str | None, _setting("activation", MODEL, f"One of: {', '.join(ACTIVATIONS)}.")] = None,
     norm_weight: Annotated[float | None, _setting("norm_weight", MODEL, "The layer norms' w, from 0 to 1.")] = None,
+    task: Annotated[str | None, _setting("task", TRAINING, "fit f* on the window, or forecast it a step on.")] = None,
     target: Annotated[str | None, _setting("target", TRAINING, f"One of: {', '.join(TARGETS)}.")] = None,
     loss: Annotated[str | None, _setting("loss", TRAINING, f"One of: {', '.join(LOSSES)}.")] = None,
     steps: Annotated[int | None, _setting("steps", TRAINING, "Adam steps.")] = None,
@@ -118,7 +119,7 @@ def _run_and_save(spec: RunSpec, device: str, jobs: int | None, out: Path | None
 
     with claim_folder(out, spec.process) as folder:
         # These take seconds to load, so each comes after every refusal that can do without it.
-        if spec.window * spec.dim > 1:
+        if spec.span * spec.dim > 1:
             from markovgen.distances.transport import require_solver
 
             require_solver()

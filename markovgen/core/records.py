@@ -59,6 +59,9 @@ class Row:
     w1_lower: float
     w1_upper: float
     w1_kind: str
+    distance_lower: float  # the bracket on d_s
+    distance_upper: float
+    distance_kind: str
     diverged: bool = True
     empirical_risk: float | None = None
     future_risk: float | None = None

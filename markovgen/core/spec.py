@@ -14,6 +14,7 @@ from simulators.base import FUTURES, MAX_DIM, MAX_INPUTS, MAX_WINDOW
 from simulators.errors import InputError, check_choice, check_float, check_int, check_time
 from simulators.streams import MAX_SEED
 
+TASKS = ("fit", "forecast")
 # docs/run.md lists these limits.
 MAX_N = 10**7
 MAX_REPLICAS = 10**4
@@ -41,6 +42,7 @@ class RunSpec:
     assume_kappa: float | None = None
     replicas: int = 32
     seed: int = 0
+    task: str = "fit"
     target: str = "sine"
     loss: str = "squared"
     activation: str = "gelu"
@@ -65,13 +67,18 @@ class RunSpec:
         known = [item.name for item in fields(cls)]
         return cls(**{check_choice("setting", key, known): value for key, value in settings.items()})
 
+    @property
+    def span(self) -> int:
+        """The number of states that one loss depends on: a forecast adds the next state to the window."""
+        return self.window + (self.task == "forecast")
+
     def make_process(self) -> simulators.Process:
         return simulators.process(self.process, dim=self.dim, **self.param)
 
     def schedule(self) -> Schedule:
         return Schedule(self.steps, self.batch, self.learning_rate)
 
-    def task(self) -> Task:
+    def make_task(self) -> Task:
         def at(values: tuple[int, ...], index: int) -> int:
             return values[index % len(values)]
 
@@ -86,7 +93,7 @@ class RunSpec:
             d_in = d_out
         target = TARGETS[self.target]
         architecture = Architecture(self.window, target.outputs(self.dim), self.activation, tuple(blocks))
-        return Task(architecture, target, LOSSES[self.loss])
+        return Task(architecture, target, LOSSES[self.loss], self.task == "forecast")
 
     def _check_values(self) -> None:
         def one(name: str, check: Callable[..., Any], *rule: Any, **ends: bool) -> None:
@@ -100,13 +107,14 @@ class RunSpec:
             object.__setattr__(self, name, tuple(sorted(set(values)) if as_set else values))
 
         one("dim", check_int, 1, MAX_DIM)
-        one("window", check_int, 1, MAX_WINDOW)
+        one("task", check_choice, TASKS)
+        one("window", check_int, 1, MAX_WINDOW - (self.task == "forecast"))
         if not isinstance(self.param, Mapping):
             raise InputError(f"param must be a table of the process's parameters; got {self.param!r}")
         if "dim" in self.param:
             raise InputError("the dimension is not a --param; set it with --dim")
         object.__setattr__(self, "param", self.make_process().parameters)
-        many("n", check_int, self.window, MAX_N)
+        many("n", check_int, self.span, MAX_N)
         many("t", lambda flag, t: check_time(flag, math.inf if t == "inf" else t))
         many("s", check_int, 1, MAX_S)
         many("future", check_choice, FUTURES)
@@ -133,13 +141,13 @@ class RunSpec:
         one("risk_samples", check_int, 100, 10**7)
 
     def _check_sizes(self) -> None:
-        inputs, networks = self.window * self.dim, self.replicas * len(self.n)
+        inputs, networks = self.span * self.dim, self.replicas * len(self.n)
         for size, limit, what in (
             (inputs, MAX_INPUTS, "--window × --dim"),
             (self.replicas * self.n[-1] * self.dim, MAX_STORED, "--replicas × --n × --dim"),
             (self.n[-1] * inputs, MAX_STORED, "--n × --window × --dim"),
             (self.risk_samples * inputs, MAX_STORED, "--risk-samples × --window × --dim"),
-            (networks * self.task().architecture.parameters, MAX_STORED, "the number of weights in all networks"),
+            (networks * self.make_task().architecture.parameters, MAX_STORED, "the number of weights in all networks"),
             (networks * len(self.t) * len(self.s) * len(self.future), MAX_ROWS, "the number of rows"),
             (math.comb(inputs + self.s[-1], inputs) - 1, MAX_PARTIALS, "the number of partials up to order --s"),
         ):

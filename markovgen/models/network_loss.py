@@ -34,7 +34,7 @@ class NetworkLoss:
         self.block = max(16, BLOCK_FLOATS.get(device, 2**20) // floats_per_window(task.architecture))
 
     def __call__(self, points: Floats) -> Floats:
-        """g at (points, window·dim), or at (points, window, dim)."""
+        """g at (points, span·dim), or at (points, span, dim)."""
         with torch.inference_mode():
             blocks = (self._tensor(points[i : i + self.block]) for i in range(0, len(points), self.block))
             return torch.cat([self._losses(block) for block in blocks]).cpu().numpy()
@@ -44,7 +44,7 @@ class NetworkLoss:
         return forward(self.task.architecture, self.weights, self._tensor(x)[None])[0].cpu().numpy()
 
     def grid_norms(self, order: int) -> GridNorms:
-        grid = cube_grid(self.task.architecture.window * self.task.architecture.dim)
+        grid = cube_grid(self.task.span * self.task.architecture.dim)
         maxima = torch.zeros(order, dtype=torch.float64, device=self.device)
         values = []
         block = max(16, self.block // 2 ** (order - 1))
@@ -57,8 +57,8 @@ class NetworkLoss:
         return GridNorms(tuple(maxima.cummax(0).values.tolist()), float(high - low))
 
     def _losses(self, points: Tensor) -> Tensor:
-        x = points.reshape(1, len(points), self.task.architecture.window, -1)
-        return self.task.losses(forward(self.task.architecture, self.weights, x), x, torch)[0]
+        x = points.reshape(1, len(points), self.task.span, -1)
+        return self.task.losses(forward(self.task.architecture, self.weights, self.task.inputs(x)), x, torch)[0]
 
     def _tensor(self, array: NDArray[np.floating]) -> Tensor:
         return torch.from_numpy(np.array(array, dtype=np.float64, order="C")).to(self.device)

@@ -38,7 +38,7 @@ class Trained:
 def chunk_size(task: Task, schedule: Schedule, n: int, device: str) -> int:
     """How many replicas to stack. It is an estimate: `train` halves a stack that does not fit."""
     architecture = task.architecture
-    per_window = 2 * floats_per_window(architecture) + 4 * STEPS_PER_DRAW * architecture.window * architecture.dim
+    per_window = 2 * floats_per_window(architecture) + 4 * STEPS_PER_DRAW * task.span * architecture.dim
     floats = schedule.batch * per_window + 5 * architecture.parameters + n * architecture.dim
     if device == "cuda":
         return max(1, torch.cuda.mem_get_info()[0] // 2 // (4 * floats))
@@ -97,18 +97,18 @@ def fit(
     adam = Adam(_send(start, device), schedule)
     weights, gradients = (unflatten(architecture, flat, len(rows)) for flat in (adam.weights, adam.gradient))
     values = _send(paths.astype(np.float32)[rows].reshape(len(rows), n * dim), device)
-    data = values.unfold(1, architecture.window * dim, dim)
+    data = values.unfold(1, task.span * dim, dim)
     streams = [generator(seed, Purpose.BATCHES, n, replicas[row]) for row in rows]
     owners = torch.arange(len(rows), device=device).unsqueeze(1)
 
     def mean_losses(x: Tensor) -> Tensor:
-        return task.losses(forward(architecture, weights, x), x, torch).mean(1)
+        return task.losses(forward(architecture, weights, task.inputs(x)), x, torch).mean(1)
 
     for block in _batches(streams, data.shape[1], schedule):
-        inputs = data[owners, _send(block, device)].unflatten(3, (architecture.window, dim))
+        inputs = data[owners, _send(block, device)].unflatten(3, (task.span, dim))
         if adam.steps == 0:
             probe, initial = inputs[0], mean_losses(inputs[0])
-        for x, y in zip(inputs, task.target.function(inputs, torch), strict=True):
+        for x, y in zip(task.inputs(inputs), task.labels(inputs, torch), strict=True):
             outputs, back = forward_and_back(architecture, weights, x)
             back(task.loss.derivative(outputs - y, torch) / schedule.batch, gradients)
             adam.step()  # replicas share no entry, so a NaN stays where it arose

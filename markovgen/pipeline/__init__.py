@@ -15,15 +15,16 @@ from markovgen.core.records import Cell, CellDistances, Distances, Result
 from markovgen.core.spec import RunSpec
 from markovgen.models.device import one_thread
 from markovgen.pipeline.context import Context, Progress
-from markovgen.pipeline.distances import own_distances, training_distances, transients
+from markovgen.pipeline.distances import own_distances, training_distances
 from markovgen.pipeline.networks import learned_curves, make_rows, score_networks, train_networks
+from markovgen.pipeline.transients import transients
 
 
 @one_thread()
 def run_pipeline(
     spec: RunSpec, device: str = "cpu", jobs: int = 1, progress: Progress = lambda stage, total: lambda done: None
 ) -> Result:
-    context = Context(spec, spec.make_process(), spec.task(), device, jobs, progress)
+    context = Context(spec, spec.make_process(), spec.make_task(), device, jobs, progress)
     seconds: dict[str, float] = {}
 
     @contextmanager
@@ -38,11 +39,11 @@ def run_pipeline(
         trained = train_networks(context, paths)
     with stage("score"):
         scores = score_networks(context, paths, trained)
-        w1 = training_distances(context, paths)
+        measured = training_distances(context, paths)
         curves = learned_curves(context, scores)
     with stage("bound"):
         bounds = {cell: _bound(context, cell) for n in spec.n for cell in context.cells(n)}
-        rows = make_rows(context, scores, w1, bounds)
+        rows = make_rows(context, scores, measured, bounds)
     with stage("check"):
         by_cell, by_length = own_distances(context)
         decays = transients(context)
@@ -61,7 +62,7 @@ def run_pipeline(
 def _bound(context: Context, cell: Cell) -> DistanceBound:
     spec = context.spec
     return distance_bound(
-        context.process, **asdict(cell), delta=spec.delta, window=spec.window, assume_kappa=spec.assume_kappa
+        context.process, **asdict(cell), delta=spec.delta, window=spec.span, assume_kappa=spec.assume_kappa
     )
 
 

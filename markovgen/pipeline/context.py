@@ -32,7 +32,7 @@ class Context:
 
     @property
     def inputs(self) -> int:
-        return self.spec.window * self.spec.dim
+        return self.spec.span * self.spec.dim
 
     @property
     def torch_jobs(self) -> int:
@@ -44,5 +44,5 @@ class Context:
 
     def law(self, cell: Cell, path: Floats) -> Law:
         if cell.future == "conditional":
-            return self.process.conditional_law(path, cell.t - cell.n, self.spec.window)
-        return self.process.law(cell.t, self.spec.window)
+            return self.process.conditional_law(path, cell.t - cell.n, self.spec.span)
+        return self.process.law(cell.t, self.spec.span)

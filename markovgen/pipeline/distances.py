@@ -1,4 +1,4 @@
-"""Distances from the law: of the training paths, of the checks' own paths, and of the law at small t."""
+"""Distances from the law: of the training paths, and of the checks' own paths."""
 
 import functools
 import math
@@ -8,11 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from markovgen.checks.paths import long_enough
-from markovgen.checks.transient import transient_times
-from markovgen.core.records import Cell, Distances, Transient
+from markovgen.core.records import Cell, Distances
 from markovgen.core.seeds import Purpose
 from markovgen.core.windows import window_points
-from markovgen.distances.line import w1_between_laws
 from markovgen.distances.paths import PathDistance, mean_difference
 from markovgen.distances.transport import transport_cost
 from markovgen.pipeline.context import Advance, Context
@@ -35,7 +33,7 @@ class Meter:
         self._distance = functools.lru_cache(maxsize=8)(self._prepare)
 
     def __call__(self, paths: Floats) -> dict[Cell, Distances]:
-        points, orders = window_points(paths, self.context.spec.window), sorted({cell.s for cell in self.cells})
+        points, orders = window_points(paths, self.context.spec.span), sorted({cell.s for cell in self.cells})
 
         @functools.cache
         def measure(law: Law, first: int, last: int) -> dict[int, Distances]:
@@ -50,18 +48,16 @@ class Meter:
 
     def _prepare(self, law: Law) -> PathDistance:
         spec = self.context.spec
-        return PathDistance(law, self.n - spec.window + 1, generator(spec.seed, Purpose.DISTANCE))
+        return PathDistance(law, self.n - spec.span + 1, generator(spec.seed, Purpose.DISTANCE))
 
 
 def training_distances(context: Context, paths: Floats) -> dict[Cell, Distances]:
-    """W1, so every cell has s = 1."""
+    """d_s in each cell, and W1 as well if no cell has s = 1."""
     advance = context.progress("W1", len(paths) * sum(context.spec.n))
     found: dict[Cell, Distances] = {}
     for n in context.spec.n:
-        cells = [cell for cell in context.cells(n) if cell.s == context.spec.s[0]]
-        found |= _measure(
-            context, n, [replace(cell, s=1) for cell in cells], len(paths), paths[:, :n].__getitem__, advance
-        )
+        cells = list(dict.fromkeys(replace(cell, s=s) for cell in context.cells(n) for s in (1, cell.s)))
+        found |= _measure(context, n, cells, len(paths), paths[:, :n].__getitem__, advance)
     return found
 
 
@@ -109,14 +105,14 @@ def _two_sample_distances(context: Context) -> dict[int, dict[int, Distances]]:
     Its mean is at least that of W1 to the law, and exceeds it by no more than independent draws would, so it falls
     at the same rate. A capped solve would not: its error does not fall with N.
     """
-    spec, law = context.spec, context.process.law(math.inf, context.spec.window)
+    spec, law = context.spec, context.process.law(math.inf, context.spec.span)
     lengths = [n for n in RATE_LENGTHS if long_enough(n, context.kappa)]
     advance = context.progress("rate", 2 * CUBE_PATHS * sum(lengths))
 
     def measure(job: tuple[int, int]) -> tuple[float, float]:
         n, index = job
-        path = context.process.simulate(n + spec.window - 1, 1, spec.seed, first_path=index, stream=(Purpose.RATE, n))
-        points = window_points(path, spec.window)
+        path = context.process.simulate(n + spec.span - 1, 1, spec.seed, first_path=index, stream=(Purpose.RATE, n))
+        points = window_points(path, spec.span)
         cost = transport_cost(points[0], law.sample(n, generator(spec.seed, Purpose.RATE, 0, n, index)))
         advance(n)
         return cost, mean_difference(points, law)[0]
@@ -127,20 +123,3 @@ def _two_sample_distances(context: Context) -> dict[int, dict[int, Distances]]:
         for s in spec.s:
             found[s][n] = Distances(w1, w1 if s == 1 else means, w1, "estimated")
     return found
-
-
-def transients(context: Context) -> list[Transient]:
-    """From the run's start and from the worst one. Empty if the laws' marginals are not known."""
-    process, times = context.process, transient_times(context.kappa)
-    limit, between = process.law(), functools.cache(w1_between_laws)
-    curves = []
-    for name, chain in (("the run's start", process), ("the worst start", process.started_at(process.worst_start()))):
-        laws = [chain.law(t) for t in times]
-        if any(law.marginals() is None for law in (limit, *laws)):
-            return []
-        # In ℓ1, W1 is at least the sum over coordinates, and equals it between product laws.
-        w1 = tuple(sum(map(between, law.marginals() or (), limit.marginals() or ())) for law in laws)
-        scale = process.constants.coupling.value * chain.start_distance()
-        exact = all(law.independent for law in (limit, *laws))
-        curves.append(Transient(name, times, w1, tuple(scale * context.kappa**t for t in times), exact))
-    return curves

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -65,9 +65,7 @@ def score_networks(context: Context, paths: Floats, trained: Mapping[int, Traine
             return expected_loss(loss, law, spec.risk_samples, generator(spec.seed, Purpose.RISK, n, replica))
 
         future_risks = {cell: risk(context.law(cell, path)) for cell in context.cells(n)}
-        found = Score(
-            weights, float(loss(windows(path, spec.window)).mean()), future_risks, loss.grid_norms(spec.s[-1])
-        )
+        found = Score(weights, float(loss(windows(path, spec.span)).mean()), future_risks, loss.grid_norms(spec.s[-1]))
         advance(1)
         return found
 
@@ -90,10 +88,19 @@ def make_rows(
     }
     rows = []
     for cell, bound in bounds.items():
-        w1 = distances[replace(cell, s=1)]
+        w1, smooth = distances[replace(cell, s=1)], distances[cell]
         for replica in range(spec.replicas):
-            ends = (float(end[replica]) for end in (w1.value, w1.lower, w1.upper))
-            row = Row(cell.n, cell.t, cell.s, cell.future, replica, *ends, w1.kind)  # type: ignore[call-arg, arg-type]
+            row = Row(
+                **asdict(cell),
+                replica=replica,
+                w1=float(w1.value[replica]),
+                w1_lower=float(w1.lower[replica]),
+                w1_upper=float(w1.upper[replica]),
+                w1_kind=w1.kind,
+                distance_lower=float(smooth.lower[replica]),
+                distance_upper=float(smooth.upper[replica]),
+                distance_kind=smooth.kind,
+            )
             if score := scores.get((cell.n, replica)):
                 risk, norm, whole = score.future_risks[cell], score.grid.norms[cell.s - 1], classes[cell.n, replica]
                 log10_class_bound = float(whole.log10_norms[cell.s - 1]) + math.log10(bound.value)

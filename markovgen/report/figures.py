@@ -93,7 +93,7 @@ def distances(axes: Axes, cells: list[CellSummary], document: Document) -> None:
     level = f"{100 * (1 - document['settings']['delta']):g}%"
     bounds = [each["bound"] for each in found]
     axes.plot(n, [each["value"] for each in bounds], "o-", color=ORANGE, label=f"explicit bound ({bounds[0]['kind']})")
-    diameter = document["settings"]["window"] * document["settings"]["dim"]
+    diameter = document["inputs"]
     # The paper's form can be 1e100 in many dimensions, and would flatten everything else.
     paper = np.array([each["paper"] for each in bounds], dtype=float)
     if (shown := paper <= 1e3 * diameter).any():
