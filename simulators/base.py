@@ -58,6 +58,8 @@ class Process(ABC):
 
     name: ClassVar[str]
     dim: int
+    breaks: str | None = None  # for a control, the assumption that it breaks, as a sentence
+    markov = True  # whether X_n alone gives the law of the future, as a conditional law needs
 
     @property
     @abstractmethod

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -54,6 +55,16 @@ class Law(ABC):
         """Whether the coordinates are known to be independent."""
         return self.dim == 1
 
+    @property
+    def error(self) -> float:
+        """An estimate of W1 between this law, as `sample` and `marginals` give it, and the true one."""
+        return 0.0
+
+    @property
+    def kind(self) -> Literal["numerical", "estimated"]:
+        """It is "estimated" if `marginals` or `error` come from a sample."""
+        return "numerical"
+
     def marginals(self) -> tuple[LineLaw, ...] | None:
         """The law of each coordinate, if known."""
         return None
@@ -95,6 +106,14 @@ class PinnedLaw(Law):
     @property
     def independent(self) -> bool:
         return self.rest is None or self.rest.independent
+
+    @property
+    def error(self) -> float:
+        return self.rest.error if self.rest else 0.0
+
+    @property
+    def kind(self) -> Literal["numerical", "estimated"]:
+        return self.rest.kind if self.rest else "numerical"
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         return self._after_observed(self.rest.sample(count, rng) if self.rest else np.empty((count, 0)))

@@ -72,4 +72,4 @@ def fill_normal(values: Floats, words: NDArray[np.uint64]) -> None:
 
 def generator_words(rng: np.random.Generator) -> NDArray[np.uint64]:
     """A copy of an SFC64 generator's state. Draw from the copy or from the generator, never from both."""
-    return rng.bit_generator.state["state"]["state"]  # type: ignore[no-any-return]
+    return rng.bit_generator.state["state"]["state"]

@@ -1,5 +1,6 @@
 """Text from the command line to values. Whoever takes a value checks it, and names the rule."""
 
+import json
 from typing import Any
 
 from simulators.errors import InputError
@@ -19,7 +20,7 @@ def parse_list(text: str) -> list[int | float | str]:
 
 
 def parse_pairs(what: str, texts: list[str] | None) -> dict[str, Any]:
-    """KEY=VALUE, where a value with commas is a list."""
+    """KEY=VALUE, where a value with commas is a list, and one in brackets is JSON, such as a matrix."""
     pairs = {}
     for text in texts or []:
         key, _, value = text.partition("=")
@@ -27,6 +28,8 @@ def parse_pairs(what: str, texts: list[str] | None) -> dict[str, Any]:
             raise InputError(f"write each {what} as KEY=VALUE; got {text!r}")
         if key in pairs:
             raise InputError(f"{key} is given twice; keep one")
-        values = parse_list(value)
-        pairs[key] = values if len(values) > 1 else values[0]
+        try:
+            pairs[key] = json.loads(value) if value[0] == "[" else (parse_list if "," in value else parse_value)(value)
+        except ValueError:
+            raise InputError(f"{key} has brackets but is not JSON; write a matrix as [[0.9,0.1],[0.2,0.8]]") from None
     return pairs

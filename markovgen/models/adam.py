@@ -4,6 +4,7 @@ torch.optim itself takes seconds to import, and its bookkeeping would be a tenth
 """
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -30,7 +31,8 @@ class Adam:
     def step(self) -> None:
         rate, beta1 = one_cycle(self.schedule, self.steps)
         self.steps += 1
-        state = [self.weights], [self.gradient], [self._mean], [self._square], [], [self._count.fill_(self.steps)]
+        self._count.fill_(self.steps)
+        state: Any = [self.weights], [self.gradient], [self._mean], [self._square], [], [self._count]
         # The kernel behind torch.optim.Adam(fused=True).
         torch._fused_adam_(
             *state, lr=rate, beta1=beta1, beta2=0.999, weight_decay=0.0, eps=1e-8, amsgrad=False, maximize=False
