@@ -9,6 +9,7 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from markovgen.cli.parsing import parse_pairs
 from simulators.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,13 +61,13 @@ def bounds(
     """
     from markovgen.bounds.derivatives import derivative_bounds
 
-    given = _pairs("cap", caps)
+    given = parse_pairs("cap", caps)
     if clash := given.keys() & {"layer", "order", "method"}:
         raise InputError(f"{min(clash)} is not a cap; write `markovgen bounds LAYER --order N --method NAME`")
     if n is None and (process or param or kappa is not None or t != math.inf or delta != 0.05):
         raise InputError("Theorem 1 needs the path's length; add --n")
     result = derivative_bounds(layer, order, method=method, **given)
-    theorems = [] if n is None else _theorems(result, n, process, _pairs("--param", param), kappa, t, delta)
+    theorems = [] if n is None else _theorems(result, n, process, parse_pairs("--param", param), kappa, t, delta)
     if as_json:
         print(json.dumps(_strict(_document(result, theorems)), allow_nan=False))
         return
@@ -74,27 +75,6 @@ def bounds(
     _show_bounds(console, result)
     for theorem in theorems:
         _show_theorem(console, theorem)
-
-
-def _pairs(what: str, texts: list[str] | None) -> dict[str, Any]:
-    out = {}
-    for text in texts or []:
-        key, _, value = text.partition("=")
-        if not key or not value:
-            raise InputError(f"write each {what} as KEY=VALUE; got {text!r}")
-        if key in out:
-            raise InputError(f"{key} is given twice; keep one")
-        values = [_value(each) for each in value.split(",")]
-        out[key] = values if len(values) > 1 else values[0]
-    return out
-
-
-def _value(text: str) -> int | float | str:
-    try:
-        number = float(text)
-    except ValueError:
-        return text
-    return int(number) if text.lstrip("+-").isdigit() and abs(number) < 2**53 else number
 
 
 def _theorems(

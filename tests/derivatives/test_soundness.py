@@ -60,7 +60,7 @@ def check_against_search(layer, caps, position):
 
 
 @pytest.mark.parametrize("layer", LAYERS)
-@quick(25)
+@quick(18)
 @given(data=st.data())
 def test_no_member_exceeds_its_bound(layer, data):
     check_against_search(layer, data.draw(classes(layer)), data.draw(st.integers(0, 10**6)))

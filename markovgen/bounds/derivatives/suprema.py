@@ -7,6 +7,7 @@ docs/derivative-bounds.md derives the majorants.
 """
 
 import heapq
+import itertools
 import math
 from collections.abc import Callable
 from decimal import Context, Decimal, localcontext
@@ -21,6 +22,8 @@ ACTIVATIONS = ("softplus", "gelu", "tanh", "swish", "sigmoid")
 MAX_ORDER = 40  # the polynomials cancel up to 30 of the 60 digits here
 
 _CONTEXT = Context(prec=60)
+# Enough for exp and sqrt. Each either scales the result or, in u, moves x by 1e-18; neither meets the cancellation.
+_SHORT = Context(prec=19)
 _GAP = 1e-12  # bisection stops at this relative distance between the two ends
 _OUTWARD = 1 + 1e-13  # covers the conversion to float64 and the few float operations after it
 _CELLS = 64
@@ -58,20 +61,27 @@ def _profile_polynomial(n: int) -> Polynomial:
     return _step(_profile_polynomial(n - 1), (1, 0, 1), (0, 1 - 2 * n)) if n else (0, 1)
 
 
-def _horner(p: Polynomial, x: Decimal, majorant: bool) -> Decimal:
+@cache
+def _decimals(polynomial: Callable[[int], Polynomial], n: int, majorant: bool, stride: int) -> tuple[Decimal, ...]:
+    """Every stride-th coefficient, from the leading one down."""
+    leading_first = tuple(itertools.dropwhile(lambda c: c == 0, reversed(polynomial(n))))
+    return tuple(Decimal(abs(c) if majorant else c) for c in leading_first[::stride])
+
+
+def _horner(coefficients: tuple[Decimal, ...], x: Decimal) -> Decimal:
     total = Decimal(0)
-    for c in reversed(p):
-        total = total * x + (abs(c) if majorant else c)
+    for c in coefficients:
+        total = total * x + c
     return total
 
 
 @lru_cache(maxsize=4096)
 def _exp(x: Decimal) -> Decimal:
-    return _CONTEXT.exp(x)
+    return _SHORT.exp(x)
 
 
 def _sigmoid(n: int, x: Decimal, majorant: bool) -> Decimal:
-    return _horner(_sigmoid_polynomial(n), 1 / (1 + _exp(x)), majorant)
+    return _horner(_decimals(_sigmoid_polynomial, n, majorant, 1), 1 / (1 + _exp(x)))
 
 
 def _swish(n: int, x: Decimal, majorant: bool) -> Decimal:
@@ -81,13 +91,15 @@ def _swish(n: int, x: Decimal, majorant: bool) -> Decimal:
 def _gelu(n: int, x: Decimal, majorant: bool) -> Decimal:
     density = _exp(-x * x / 2) / Decimal(math.sqrt(2 * math.pi))
     if n > 1:
-        return density * _horner(_gelu_polynomial(n), x, majorant)
+        even = _horner(_decimals(_gelu_polynomial, n, majorant, 2), x * x)
+        return density * (x * even if n % 2 else even)
     return Decimal(1 if majorant else math.erfc(-float(x) / math.sqrt(2)) / 2) + x * density
 
 
 def _profile(n: int, x: Decimal, majorant: bool) -> Decimal:
     square = 1 + x * x
-    return _horner(_profile_polynomial(n), x, majorant) / (square**n * square.sqrt())
+    even = _horner(_decimals(_profile_polynomial, n, majorant, 2), x * x)
+    return (even if n % 2 else x * even) / (square**n * _SHORT.sqrt(square))
 
 
 def _density_ceiling(k: int) -> float:
@@ -110,6 +122,7 @@ _FAMILIES = {
 }
 
 
+@lru_cache(maxsize=1024)
 def _size(family: str, n: int, x: float, majorant: bool = False) -> float:
     with localcontext(_CONTEXT):
         return abs(float(_FAMILIES[family].derivative(n, Decimal(x), majorant)))
