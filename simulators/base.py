@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, get_args
 
@@ -53,6 +54,16 @@ class Constants:
         return weakest(self.coupling.provenance, self.kappa.provenance, self.variance_proxy.provenance)
 
 
+@dataclass(frozen=True)
+class Assumptions:
+    """What is true of a process, whatever it claims. None means not known. Assumptions 2 and 3 hold on the cube."""
+
+    markov: bool | None
+    log_sobolev: bool | None  # the paper's Assumption 1, for one step and for the stationary law
+    contracts: bool | None  # what its proof uses, and Assumption 1 does not give
+    smooth_brownian: bool = False  # its Assumption 4: X = g(W) with g twice differentiable
+
+
 class Process(ABC):
     """A subclass takes `dim` and its own parameters as keyword arguments, and checks them."""
 
@@ -72,7 +83,7 @@ class Process(ABC):
 
     @abstractmethod
     def start_distance(self) -> float:
-        """W1(μ_0, μ̄) in the metric ρ."""
+        """W1(μ_0, μ̄) in the metric ρ, or an upper bound on it."""
 
     @abstractmethod
     def started_at(self, state: Floats) -> Self:
@@ -80,7 +91,7 @@ class Process(ABC):
 
     @abstractmethod
     def worst_start(self) -> Floats:
-        """A state with the largest `start_distance`."""
+        """A state with the largest `start_distance`. If there is none, a far one; then define `likely_distance`."""
 
     @abstractmethod
     def _fill(self, path: Floats, rng: np.random.Generator) -> None:
@@ -99,6 +110,21 @@ class Process(ABC):
 
         They must fall with k and not be negative. They sharpen `distance_bound`.
         """
+        return None
+
+    def likely_distance(self, n: int, log_miss: float) -> float | None:
+        """If ρ is unbounded: a value that `start_distance` from X_n exceeds with a chance of at most exp(log_miss)."""
+        return None
+
+    def coupled_gaps(self, times: Sequence[int], pairs: int, rng: np.random.Generator) -> Floats | None:
+        """X_t − X′_t at rising times, as (times, pairs, dim), for independent couplings with a stationary copy X′.
+
+        It brackets W1(μ_t, μ̄) for the `transient` check where the coordinates depend on each other.
+        """
+        return None
+
+    @property
+    def assumptions(self) -> Assumptions | None:
         return None
 
     @property

@@ -73,6 +73,10 @@ class Law(ABC):
         """A rule for smooth functions with `nodes` points along each random coordinate, if one is known."""
         return None
 
+    def atoms(self) -> Quadrature | None:
+        """The law itself, if it has finitely many points and they are few enough to list."""
+        return None
+
 
 @dataclass(frozen=True)
 class PointMass(LineLaw):

@@ -8,7 +8,7 @@ import numpy as np
 
 from simulators.angle_law import REACH, AngleLaw, to_angle
 from simulators.arrays import Floats
-from simulators.base import MAX_DIM, Constant, Constants, Process
+from simulators.base import MAX_DIM, Assumptions, Constant, Constants, Process
 from simulators.errors import InputError, check_float, check_int
 from simulators.laws import Law
 
@@ -49,6 +49,10 @@ class SinBM(Process):
             log_sobolev=Constant(variance / 2, "proved"),
             reversible=True,
         )
+
+    @property
+    def assumptions(self) -> Assumptions:
+        return Assumptions(markov=True, log_sobolev=True, contracts=True, smooth_brownian=True)
 
     def start_distance(self) -> float:
         # E|X − sin²(θ/2)| under the arcsine law, summed over the coordinates.

@@ -11,6 +11,7 @@ from simulators.base import FUTURES, MAX_INPUTS, MAX_WINDOW, Process, Provenance
 from simulators.errors import MAX_TIME, InputError, check_choice, check_float, check_int, check_time
 
 MAX_ORDER = 30
+STRAY_SHARE = 0.01  # of δ, for the chance that a latent state with no worst value ends the path far out
 
 
 @dataclass(frozen=True)
@@ -52,25 +53,35 @@ def distance_bound(
     if t < (earliest := n if conditional else window - 1):
         raise InputError(f"t must be at least {earliest} for this {future} law; got {t}")
     constants = process.constants
-    if not constants.reversible:
-        raise InputError(f"the explicit bound needs a reversible chain, and {process.name} is not one")
     kappa, kind = constants.kappa.value, constants.provenance
     if assume_kappa is not None:
         kappa, kind = check_float("assume_kappa", assume_kappa, 0, 1, open_high=True), "assumed"
     coupling, windows, inputs = constants.coupling.value, n - window + 1, window * process.dim
 
-    # Given the path, the chain starts afresh from X_n, which may be the worst start there is.
-    origin, steps = (process.started_at(process.worst_start()), t - n) if conditional else (process, t)
-    transient = coupling * origin.start_distance() * sum(kappa ** max(steps - j, 0) for j in range(window))
+    proxy, steps = constants.variance_proxy.value, t - n if conditional else t
+    away, miss = process.start_distance(), delta
+    if conditional and t < math.inf:
+        away, miss = _distance_at_the_end(process, n, delta)
+    transient = coupling * away * sum(kappa ** max(steps - j, 0) for j in range(window))
     memory = window * coupling / (1 - kappa)
     start = memory * kappa * process.start_distance() / windows
     # A claimed κ says nothing of the eigenvalues, so the true ones must not prop it up.
     eigenvalues = process.chebyshev_eigenvalues if assume_kappa is None else None
     arcsine = process.chebyshev_eigenvalues(np.ones(1)) is not None
-    mean = mean_distance_bound(windows, s, ModeVariance(kappa, process.dim, window, arcsine, eigenvalues))
+    spread = None if constants.reversible else coupling * math.sqrt(proxy / (1 - kappa**2))
+    mean = mean_distance_bound(windows, s, ModeVariance(kappa, process.dim, window, arcsine, eigenvalues, spread))
     # A state lies in at most `window` windows.
-    concentration = memory * math.sqrt(-2 * constants.variance_proxy.value * math.log(delta) / windows)
+    concentration = memory * math.sqrt(-2 * proxy * math.log(miss) / windows)
 
     value = transient + start + mean + concentration
     paper = paper_form(windows, steps, kappa, inputs, s, delta)
     return DistanceBound(value, transient, start, mean, concentration, kind, value >= inputs, paper)
+
+
+def _distance_at_the_end(process: Process, n: int, delta: float) -> tuple[float, float]:
+    """A bound on `start_distance` from wherever the path ends, and what is left of δ."""
+    likely = process.likely_distance(n, math.log(STRAY_SHARE) + math.log(delta))
+    if likely is None:
+        return process.started_at(process.worst_start()).start_distance(), delta
+    # A window may also hold earlier states of the path, which only the cube's diameter bounds.
+    return max(likely, process.dim / process.constants.coupling.value), (1 - STRAY_SHARE) * delta

@@ -32,9 +32,14 @@ class ModeVariance:
     window: int
     arcsine: bool  # whether one state's stationary law is the one for which the φ_k are orthonormal
     eigenvalues: Callable[[Floats], Floats | None] | None  # those of T_k(2x − 1), if it is an eigenfunction
+    spread: float | None = None  # D √(v / (1 − κ²)) for a chain that is not reversible, else None
 
-    def log(self, degrees: Floats, nonzero: Floats) -> Floats:
-        """log V for modes with at least these degrees (one row each) and at most this many nonzero ones."""
+    def log(self, degrees: Floats, nonzero: Floats, top: Floats) -> Floats:
+        """log V for modes with at least these degrees (one row each), none above `top`, and at most `nonzero` not 0."""
+        if self.spread is not None:
+            # By Markov's inequality for polynomials, φ_k's slope is at most 2 top² times its height.
+            ratio = 2 * top**2 * self.spread * sum(self.kappa**j for j in range(self.window))
+            return nonzero * math.log(2) + np.log(2 * self.window - 1 + 2 * _capped_series(ratio, self.kappa))
         eigenvalues = self.eigenvalues(degrees) if self.eigenvalues and self.window == 1 else None
         if eigenvalues is not None:
             product = eigenvalues.prod(axis=1)
@@ -43,18 +48,26 @@ class ModeVariance:
         return doublings * math.log(2) + math.log(2 * self.window - 1 + 2 * self.kappa / (1 - self.kappa))
 
 
+def _capped_series(ratio: Floats, kappa: float) -> Floats:
+    """Σ_{n≥1} min(1, ratio·κ^n)."""
+    if kappa == 0:
+        return np.zeros_like(ratio)
+    capped = np.floor(np.log(np.maximum(ratio, 1)) / -math.log(kappa))
+    return capped + ratio * kappa ** (capped + 1) / (1 - kappa)
+
+
 def mean_distance_bound(n: int, s: int, variance: ModeVariance) -> float:
     dim = variance.dim * variance.window
     modes, log_counts = _low_modes(dim)
     top = modes[:, -1]
     listed = int(top.max())
-    log_listed = log_counts + variance.log(modes.astype(float), (modes > 0).sum(axis=1))
+    log_listed = log_counts + variance.log(modes.astype(float), (modes > 0).sum(axis=1), top.astype(float))
 
     # Higher modes go in shells edges[i] < |k|_∞ ≤ edges[i + 1], each bounded by its slowest mode.
     edges = np.unique(np.floor(np.geomspace(listed, LAST_DEGREE, 1000).clip(listed)))
     lowest = edges[:-1] + 1
     log_shells = dim * np.log1p(edges[1:]) + np.log1p(-((lowest / (edges[1:] + 1)) ** dim))
-    log_shells += variance.log(lowest[:, None], np.full(len(lowest), dim))
+    log_shells += variance.log(lowest[:, None], np.full(len(lowest), dim), edges[1:])
 
     cuts = np.r_[np.arange(1.0, listed + 1), edges[1:]]
     log_omega = _log_omega(np.r_[np.arange(listed + 1.0), lowest], s)
