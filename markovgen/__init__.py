@@ -8,12 +8,26 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from markovgen.bounds.derivatives import derivative_bounds
     from markovgen.bounds.distance import distance_bound
+    from markovgen.job import run_job
+    from markovgen.distances.smooth import smooth_distance
     from markovgen.saved_run import load_run
     from simulators import process
+    from simulators.custom.brownian import brownian_process
+    from simulators.custom.step import step_process
     from simulators.errors import ComputationError, InputError
 
 __version__ = "0.1.0"
-__all__ = ["ComputationError", "InputError", "derivative_bounds", "distance_bound", "load_run", "process"]
+__all__ = [
+    "ComputationError",
+    "InputError",
+    "brownian_process",
+    "derivative_bounds",
+    "distance_bound",
+    "load_run",
+    "process",
+    "run_job",
+    "step_process",
+]
 
 # Each is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
@@ -23,6 +37,10 @@ _HOMES = {
     "distance_bound": "markovgen.bounds.distance",
     "load_run": "markovgen.saved_run",
     "process": "simulators",
+    "smooth_distance": "markovgen.distances.smooth",
+    "run_job": "markovgen.job",
+    "step_process": "simulators.custom.step",
+    "brownian_process": "simulators.custom.brownian",
 }
 
 

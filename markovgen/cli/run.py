@@ -7,16 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-from markovgen.cli import CHECK_FAILED, interrupts
+from markovgen.cli import CHECK_FAILED
 from markovgen.cli.parsing import parse_list, parse_pairs
-from markovgen.cli.terminal import progress_bars, show_summary
+from markovgen.cli.terminal import progress_bars, show_summary, warnings_as_notes
 from markovgen.core.architecture import ACTIVATIONS
 from markovgen.core.losses import LOSSES
 from markovgen.core.spec import RunSpec
 from markovgen.core.strict_json import dumps
 from markovgen.core.targets import TARGETS
-from simulators import PROCESSES
-from simulators.errors import InputError, check_choice, check_int
+from markovgen.job import run_and_save
+from simulators.errors import InputError
 
 DEFAULTS = {item.name: item.default for item in fields(RunSpec)}
 DATA, BOUND, MODEL, TRAINING, MACHINE = "Paths", "Bound and checks", "Transformer", "Training", "Machine and output"
@@ -38,14 +38,16 @@ def _setting(name: str, panel: str, text: str) -> Any:
 
 def run(
     context: typer.Context,
-    process: Annotated[str | None, _setting("process", DATA, f"One of: {', '.join(PROCESSES)}.")] = None,
+    process: Annotated[
+        str | None, _setting("process", DATA, "A name from `markovgen processes`, or FILE.py:NAME.")
+    ] = None,
     param: Annotated[
         list[str] | None,
         typer.Option(
             metavar="KEY=VALUE", help="A process parameter, as in sigma=0.5. Repeatable.", rich_help_panel=DATA
         ),
     ] = None,
-    dim: Annotated[int | None, _setting("dim", DATA, "The dimension of a state.")] = None,
+    dim: Annotated[int | None, _setting("dim", DATA, "The dimension of a state; usually 1 by default.")] = None,
     n: Annotated[str | None, _setting("n", DATA, "Path lengths.")] = None,
     replicas: Annotated[int | None, _setting("replicas", DATA, "Paths, each with its own network.")] = None,
     seed: Annotated[int | None, _setting("seed", DATA, "The root of every random stream.")] = None,
@@ -91,11 +93,8 @@ def run(
             settings[name] = parse_list(value) if isinstance(DEFAULTS[name], tuple) else value
     if param and isinstance(settings.setdefault("param", {}), dict):
         settings["param"] |= parse_pairs("--param", param)
-    spec = RunSpec.from_settings(settings)
-    check_choice("--device", device, ("auto", "cpu", "cuda"))
-    if jobs is not None:
-        check_int("--jobs", jobs, 1, 1024)
-    folder, document = _run_and_save(spec, device, jobs, out and out.expanduser())
+    with warnings_as_notes():
+        folder, document = run_and_save(RunSpec.from_settings(settings), device, jobs, out, progress_bars())
     if as_json:
         print(dumps(document))
     show_summary(document, folder, as_json)
@@ -112,33 +111,3 @@ def _read_config(file: Path) -> dict[str, Any]:
     if list(tables) != ["run"] or not isinstance(tables["run"], dict):
         raise InputError(f"{file} must hold one table, [run], with keys named like the flags; it has {list(tables)}")
     return {key.replace("-", "_"): value for key, value in tables["run"].items()}
-
-
-def _run_and_save(spec: RunSpec, device: str, jobs: int | None, out: Path | None) -> tuple[Path, dict[str, Any]]:
-    from markovgen.store.folder import claim_folder, publish
-
-    with claim_folder(out, spec.process) as folder:
-        # These take seconds to load, so each comes after every refusal that can do without it.
-        if spec.span * spec.dim > 1:
-            from markovgen.distances.transport import require_solver
-
-            require_solver()
-        from markovgen.models.device import resolve_device
-
-        device = resolve_device(device)
-        from joblib import cpu_count
-
-        from markovgen.pipeline import run_pipeline
-        from markovgen.report.page import render_page
-        from markovgen.store.document import to_document
-        from markovgen.store.files import run_files
-
-        with progress_bars() as progress:
-            result = run_pipeline(spec, device, jobs or cpu_count(), progress)
-            advance = progress("report", 1)
-            document = to_document(result)
-            files = run_files(result, document, render_page(document, result.paths[0]))
-            advance(1)
-        interrupts.stop_if_seen()
-        publish(folder, files)
-    return folder, document

@@ -1,6 +1,7 @@
 """What a run shows on the terminal."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,6 +35,14 @@ def progress_bars() -> Iterator[Callable[[str, int], Callable[[int], None]]]:
             return advance
 
         yield start
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    """One line each, without a file name or source."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *rest, **more: print("warning:", message, file=sys.stderr)
+        yield
 
 
 def show_summary(document: dict[str, Any], folder: Path, only_the_folder: bool) -> None:

@@ -144,6 +144,16 @@ class Curves:
     x: list[float]
     target: list[float]
     learned: dict[int, list[list[float]]]
+    signal: list[list[float]]  # for a forecast in one dimension: pairs (x, E[f*(X_{n+1}) | X_n = x])
+    law_bins: list[float]  # the stationary law's mass in equal bins of the first coordinate
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """The variance of f*(X_{n+1}) at stationarity, and the part of it that no forecaster can explain."""
+
+    variance: Risk
+    bayes_risk: Risk
 
 
 @dataclass(frozen=True)
@@ -155,6 +165,7 @@ class Result:
     distances: list[CellDistances]
     transients: list[Transient]
     curves: Curves
+    forecast: Decomposition | None
     seconds: dict[str, float]
     paths: Floats  # (replica, longest n, dim); a shorter path is the start of the longest
     weights: dict[int, Stack]  # by n

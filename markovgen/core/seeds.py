@@ -11,3 +11,5 @@ class Purpose(IntEnum):
     DISTANCE = 4
     CHECK_PATHS = 5
     RATE = 6
+    FIGURES = 7
+    BAYES_RISK = 8

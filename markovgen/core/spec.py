@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Self
 
 import simulators
@@ -30,9 +31,9 @@ MAX_ROWS = 10**6
 class RunSpec:
     """Fields are named after the flags of `markovgen run`. A list field also takes a single value."""
 
-    process: str = "sin-bm"
+    process: str | simulators.Process = "sin-bm"
     param: Mapping[str, Any] = field(default_factory=dict)
-    dim: int = 1
+    dim: int | None = None  # by default, the process's own
     window: int = 1
     n: tuple[int, ...] = (256, 1024, 4096, 16384)
     t: tuple[float, ...] = (math.inf,)
@@ -72,8 +73,28 @@ class RunSpec:
         """The number of states that one loss depends on: a forecast adds the next state to the window."""
         return self.window + (self.task == "forecast")
 
-    def make_process(self) -> simulators.Process:
-        return simulators.process(self.process, dim=self.dim, **self.param)
+    @property
+    def inputs(self) -> int:
+        """The dimension of the cube on which the loss and the distances live."""
+        return self.span * self.chain.dim
+
+    @cached_property
+    def chain(self) -> simulators.Process:
+        """The process itself."""
+        if isinstance(self.process, simulators.Process):
+            if self.param or self.dim not in (None, self.process.dim):
+                raise InputError("a process that is already made takes no param or dim; set them when you make it")
+            return self.process
+        if isinstance(self.process, str) and (":" in self.process or self.process.endswith(".py")):
+            from simulators.custom.loading import load_process
+
+            return load_process(self.process, self.dim, dict(self.param))
+        return simulators.process(self.process, **({"dim": self.dim} if self.dim else {}), **self.param)
+
+    def settings(self) -> dict[str, Any]:
+        """As plain values. For a named process, `from_settings` makes the same spec of them."""
+        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        return values | {"process": self.process if isinstance(self.process, str) else self.chain.name}
 
     def schedule(self) -> Schedule:
         return Schedule(self.steps, self.batch, self.learning_rate)
@@ -82,7 +103,7 @@ class RunSpec:
         def at(values: tuple[int, ...], index: int) -> int:
             return values[index % len(values)]
 
-        blocks, d_in = [], self.dim
+        blocks, d_in = [], self.chain.dim
         for i in range(self.depth):
             d_out = at(self.width, i)
             # A norm of weight 1 erases the mean of its features: all of a single one, and part of the raw input.
@@ -92,7 +113,7 @@ class RunSpec:
             blocks.append(Block(d_in, *widths, d_out, w1, w2))  # type: ignore[call-arg]
             d_in = d_out
         target = TARGETS[self.target]
-        architecture = Architecture(self.window, target.outputs(self.dim), self.activation, tuple(blocks))
+        architecture = Architecture(self.window, target.outputs(self.chain.dim), self.activation, tuple(blocks))
         return Task(architecture, target, LOSSES[self.loss], self.task == "forecast")
 
     def _check_values(self) -> None:
@@ -106,14 +127,14 @@ class RunSpec:
                 raise InputError(f"{_flag(name)} needs at least one value")
             object.__setattr__(self, name, tuple(sorted(set(values)) if as_set else values))
 
-        one("dim", check_int, 1, MAX_DIM)
+        if self.dim is not None:
+            one("dim", check_int, 1, MAX_DIM)
         one("task", check_choice, TASKS)
         one("window", check_int, 1, MAX_WINDOW - (self.task == "forecast"))
         if not isinstance(self.param, Mapping):
             raise InputError(f"param must be a table of the process's parameters; got {self.param!r}")
         if "dim" in self.param:
             raise InputError("the dimension is not a --param; set it with --dim")
-        object.__setattr__(self, "param", self.make_process().parameters)
         many("n", check_int, self.span, MAX_N)
         many("t", lambda flag, t: check_time(flag, math.inf if t == "inf" else t))
         many("s", check_int, 1, MAX_S)
@@ -139,12 +160,16 @@ class RunSpec:
         one("batch", check_int, 1, 2**16)
         one("learning_rate", check_float, 0, 10**9, open_low=True)
         one("risk_samples", check_int, 100, 10**7)
+        object.__setattr__(self, "param", self.chain.parameters)
+        object.__setattr__(self, "dim", self.chain.dim)
+        if "conditional" in self.future and not self.chain.markov:
+            raise InputError(f"the last state of {self.chain.name} does not give its future; use --future marginal")
 
     def _check_sizes(self) -> None:
-        inputs, networks = self.span * self.dim, self.replicas * len(self.n)
+        inputs, networks = self.inputs, self.replicas * len(self.n)
         for size, limit, what in (
             (inputs, MAX_INPUTS, "--window × --dim"),
-            (self.replicas * self.n[-1] * self.dim, MAX_STORED, "--replicas × --n × --dim"),
+            (self.replicas * self.n[-1] * self.chain.dim, MAX_STORED, "--replicas × --n × --dim"),
             (self.n[-1] * inputs, MAX_STORED, "--n × --window × --dim"),
             (self.risk_samples * inputs, MAX_STORED, "--risk-samples × --window × --dim"),
             (networks * self.make_task().architecture.parameters, MAX_STORED, "the number of weights in all networks"),

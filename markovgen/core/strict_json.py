@@ -6,14 +6,16 @@ from typing import Any
 
 
 def plain(value: Any) -> Any:
-    """Lists for tuples, strings for keys, and "inf" or "-inf" for infinities. A NaN becomes None."""
+    """Lists for tuples, strings for keys, and "inf" or "-inf" for infinities. NaN becomes None, an object its repr."""
     if isinstance(value, dict):
         return {str(key): plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [plain(each) for each in value]
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
+        return plain(value.tolist())
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(float(value))
-    return value
+    return value if value is None or isinstance(value, str | int | float) else repr(value)
 
 
 def dumps(value: Any) -> str:

@@ -8,23 +8,27 @@ from dataclasses import asdict
 import numpy as np
 
 from markovgen.bounds.distance import DistanceBound, distance_bound
+from markovgen.checks.forecast import decompose
 from markovgen.checks.networks import check_duality, check_gap
 from markovgen.checks.paths import check_coverage, check_rate
 from markovgen.checks.transient import check_transient
 from markovgen.core.records import Cell, CellDistances, Distances, Result
+from markovgen.core.seeds import Purpose
 from markovgen.core.spec import RunSpec
 from markovgen.models.device import one_thread
 from markovgen.pipeline.context import Context, Progress
 from markovgen.pipeline.distances import own_distances, training_distances
-from markovgen.pipeline.networks import learned_curves, make_rows, score_networks, train_networks
+from markovgen.pipeline.networks import make_rows, score_networks, train_networks
+from markovgen.pipeline.pictures import make_curves
 from markovgen.pipeline.transients import transients
+from simulators.streams import generator
 
 
 @one_thread()
 def run_pipeline(
     spec: RunSpec, device: str = "cpu", jobs: int = 1, progress: Progress = lambda stage, total: lambda done: None
 ) -> Result:
-    context = Context(spec, spec.make_process(), spec.make_task(), device, jobs, progress)
+    context = Context(spec, spec.chain, spec.make_task(), device, jobs, progress)
     seconds: dict[str, float] = {}
 
     @contextmanager
@@ -34,13 +38,17 @@ def run_pipeline(
         seconds[name] = time.perf_counter() - start
 
     with stage("simulate"):
+        context.process.law()  # a user's process estimates its constants here: once, and before any thread asks
         paths = context.process.simulate(spec.n[-1], spec.replicas, spec.seed, jobs=jobs)
     with stage("train"):
         trained = train_networks(context, paths)
     with stage("score"):
         scores = score_networks(context, paths, trained)
         measured = training_distances(context, paths)
-        curves = learned_curves(context, scores)
+        curves = make_curves(context, scores, paths[0])
+        forecast = None
+        if context.task.forecast and context.process.markov and spec.loss == "squared":
+            forecast = decompose(context.process, context.task.target, generator(spec.seed, Purpose.BAYES_RISK))
     with stage("bound"):
         bounds = {cell: _bound(context, cell) for n in spec.n for cell in context.cells(n)}
         rows = make_rows(context, scores, measured, bounds)
@@ -56,7 +64,7 @@ def run_pipeline(
         ]
     distances = [_summarise(cell, by_cell[cell], bound, spec.delta) for cell, bound in bounds.items()]
     weights = {n: stack.weights for n, stack in trained.items()}
-    return Result(spec, device, rows, checks, distances, decays, curves, seconds, paths, weights)
+    return Result(spec, device, rows, checks, distances, decays, curves, forecast, seconds, paths, weights)
 
 
 def _bound(context: Context, cell: Cell) -> DistanceBound:

@@ -32,7 +32,7 @@ class Context:
 
     @property
     def inputs(self) -> int:
-        return self.spec.span * self.spec.dim
+        return self.spec.inputs
 
     @property
     def torch_jobs(self) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from markovgen.bounds.distance import DistanceBound
 from markovgen.bounds.trained import class_bounds
 from markovgen.checks.risks import expected_loss
-from markovgen.core.records import Cell, Curves, Distances, Risk, Row, Stack
+from markovgen.core.records import Cell, Distances, Risk, Row, Stack
 from markovgen.core.seeds import Purpose
 from markovgen.core.windows import windows
 from markovgen.models.network_loss import GridNorms, NetworkLoss
@@ -22,8 +22,6 @@ from simulators.errors import ComputationError
 from simulators.laws import Law
 from simulators.streams import generator
 from simulators.threads import chunks, map_threads
-
-CURVE_POINTS, CURVE_REPLICAS = 101, 4
 
 Network = tuple[int, int]  # n, replica
 
@@ -124,16 +122,3 @@ def make_rows(
                 )
             rows.append(row)
     return rows
-
-
-def learned_curves(context: Context, scores: Mapping[Network, Score]) -> Curves:
-    spec = context.spec
-    x = np.linspace(0, 1, CURVE_POINTS)
-    diagonal = np.broadcast_to(x[:, None, None], (len(x), spec.window, spec.dim))
-
-    def learned(n: int) -> list[list[float]]:
-        chosen = [score for (length, _), score in scores.items() if length == n][:CURVE_REPLICAS]
-        return [NetworkLoss(context.task, score.weights).outputs(diagonal)[:, 0].tolist() for score in chosen]
-
-    target = context.task.target.function(diagonal, np)[:, 0]
-    return Curves(x.tolist(), target.tolist(), {n: learned(n) for n in spec.n})

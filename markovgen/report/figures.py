@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from markovgen.report.summary import CellSummary, Document
-from simulators import process
 from simulators.arrays import Floats
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#0072b2", "#d55e00", "#009e73", "#aa4499", "#666666"  # apart for most eyes
@@ -26,7 +25,7 @@ STYLE: dict[Any, Any] = {
     "legend.fontsize": 9,
     "lines.markersize": 4,
 }
-PATH_STEPS, BINS = 200, 40
+PATH_STEPS = 200
 
 
 def svg(name: str, draw: Callable[[Axes], None]) -> str:
@@ -50,19 +49,17 @@ def path(axes: Axes, states: Floats) -> None:
     axes.set(title="The start of one path", xlabel="step", ylabel=_coordinate(states), ylim=(-0.03, 1.03))
 
 
-def histogram(axes: Axes, states: Floats, document: Document) -> None:
-    edges = np.linspace(0, 1, BINS + 1)
+def histogram(axes: Axes, states: Floats, law_bins: list[float]) -> None:
+    edges = np.linspace(0, 1, len(law_bins) + 1)
     axes.hist(states[:, 0], edges.tolist(), density=True, color=BLUE, alpha=0.45, label=f"its {len(states)} states")
-    about = document["process"]
-    law = process(about["name"], dim=about["dim"], **about["parameters"]).law()
-    if marginals := law.marginals():
-        density = BINS * np.diff(np.r_[0, marginals[0].cdf(edges[1:])])
-        axes.stairs(density, edges, color=ORANGE, linewidth=1.5, baseline=None, label="stationary law")
+    axes.stairs(law_bins / np.diff(edges), edges, color=ORANGE, linewidth=1.5, baseline=None, label="stationary law")
     axes.set(title="That path against the law", xlabel=_coordinate(states), ylabel="density")
 
 
 def functions(axes: Axes, curves: dict[str, Any]) -> None:
     axes.plot(curves["x"], curves["target"], color=GREY, linewidth=5, alpha=0.35, label="target")
+    if curves["signal"]:
+        axes.plot(*np.transpose(curves["signal"]), "o", color=GREEN, label="signal: the best forecast")
     _learned(axes, curves, 0.0)
     axes.set(title="Learned and true functions", xlabel="x", ylabel="output")
 
@@ -71,6 +68,18 @@ def errors(axes: Axes, curves: dict[str, Any]) -> None:
     axes.axhline(0, color=GREY, linewidth=0.6)
     _learned(axes, curves, np.array(curves["target"]))
     axes.set(title="Learned minus true", xlabel="x", ylabel="error")
+
+
+def decomposition(axes: Axes, cells: list[CellSummary], forecast: dict[str, Any]) -> None:
+    cells, noise = [cell for cell in cells if cell.rows], forecast["bayes_risk"]["value"]
+    places = np.arange(len(cells))
+    axes.bar(places, noise, color=GREY, alpha=0.45, label="noise: the Bayes risk")
+    excess = [(cell.future_risk or 0.0) - noise for cell in cells]
+    axes.bar(places, excess, bottom=noise, color=BLUE, label="signal not learned")
+    axes.plot(places, [cell.empirical_risk for cell in cells], "s", color=GREEN, label="training risk")
+    axes.axhline(forecast["variance"]["value"], color=ORANGE, linestyle="--", label="the target's variance")
+    axes.set_xticks(places, [str(cell.n) for cell in cells])
+    axes.set(title="The future risk in its parts", xlabel="path length N", ylabel="median over networks")
 
 
 def gaps(axes: Axes, cells: list[CellSummary]) -> None:
@@ -90,6 +99,7 @@ def gaps(axes: Axes, cells: list[CellSummary]) -> None:
 
 def distances(axes: Axes, cells: list[CellSummary], document: Document) -> None:
     n, found = [cell.n for cell in cells], [cell.distances for cell in cells]
+    name = cells[0].measured_name
     level = f"{100 * (1 - document['settings']['delta']):g}%"
     bounds = [each["bound"] for each in found]
     axes.plot(n, [each["value"] for each in bounds], "o-", color=ORANGE, label=f"explicit bound ({bounds[0]['kind']})")
@@ -98,8 +108,8 @@ def distances(axes: Axes, cells: list[CellSummary], document: Document) -> None:
     paper = np.array([each["paper"] for each in bounds], dtype=float)
     if (shown := paper <= 1e3 * diameter).any():
         axes.plot(n, np.where(shown, paper, np.nan), "^--", color=PURPLE, label="paper's form, constant 1")
-    axes.plot(n, [each["quantile"] for each in found], "s-", color=GREEN, label=f"{level} quantile of W1")
-    axes.plot(n, [each["mean"] for each in found], "o-", color=BLUE, label="mean of W1")
+    axes.plot(n, [each["quantile"] for each in found], "s-", color=GREEN, label=f"{level} quantile of {name}")
+    axes.plot(n, [each["mean"] for each in found], "o-", color=BLUE, label=f"mean of {name}")
     low, high = ([each[end] for each in found] for end in ("mean_lower", "mean_upper"))
     if low != high:
         label = f"bracket on the mean of {cells[0].distance_name}"

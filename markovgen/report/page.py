@@ -24,6 +24,12 @@ def render_page(document: summary.Document, path: Floats) -> str:
         return Markup(figures.svg(f"panel{next(names)}", partial(draw, **arguments)))
 
     series, settings, curves = summary.series(document), document["settings"], document["curves"]
+    stationary = next((cells for cells in series.values() if cells[0].distances["t"] == "inf"), None)
+    function_panels = [panel(figures.functions, curves=curves)]
+    if settings["task"] == "fit":
+        function_panels.append(panel(figures.errors, curves=curves))
+    elif document["forecast"] and stationary:
+        function_panels.append(panel(figures.decomposition, cells=stationary, forecast=document["forecast"]))
     environment = Environment(loader=PackageLoader("markovgen.report", "."), autoescape=True, undefined=StrictUndefined)
     environment.filters["number"] = summary.number
     return environment.get_template("page.html").render(
@@ -37,8 +43,12 @@ def render_page(document: summary.Document, path: Floats) -> str:
         series=series,
         target=TARGETS[settings["target"]].formula,
         loss=LOSSES[settings["loss"]].formula,
-        path_panels=[panel(figures.path, states=path), panel(figures.histogram, states=path, document=document)],
-        function_panels=[panel(figures.functions, curves=curves), panel(figures.errors, curves=curves)],
+        path_panels=[
+            panel(figures.path, states=path),
+            panel(figures.histogram, states=path, law_bins=curves["law_bins"]),
+        ],
+        function_panels=function_panels,
+        stationary=stationary,
         series_panels={
             title: [panel(figures.gaps, cells=cells), panel(figures.distances, cells=cells, document=document)]
             for title, cells in list(series.items())[:MAX_DRAWN_SERIES]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
+from textwrap import shorten
 from typing import Any
 
 Document = dict[str, Any]
@@ -30,6 +31,10 @@ class CellSummary:
     @property
     def distance_name(self) -> str:
         return "W1" if self.s == 1 else f"d_{self.s}"
+
+    @property
+    def measured_name(self) -> str:
+        return "W1" if self.s == 1 else f"d_{self.s} (upper end)"
 
 
 def number(value: float | str | None) -> str:
@@ -62,11 +67,14 @@ def series(document: Document) -> dict[str, list[CellSummary]]:
 
 def subject(document: Document) -> str:
     process, settings = document["process"], document["settings"]
-    parameters = ", ".join(f"{name} = {value}" for name, value in process["parameters"].items())
+    parameters = ", ".join(f"{name} = {shorten(str(value), 60)}" for name, value in process["parameters"].items())
+    kind = process["constants"]["kappa"]["provenance"]
+    if estimate := process["kappa_estimate"]:
+        kind = "the upper end of an estimate, {:.4g} [{:.4g}, {:.4g}]".format(estimate["kappa"], *estimate["interval"])
     claimed = "" if settings["assume_kappa"] is None else f", assumed κ = {settings['assume_kappa']:g}"
     return (
-        f"{process['name']} ({parameters}), dim {process['dim']}, window {settings['window']}, "
-        f"κ = {process['kappa']:.6g}{claimed}, δ = {settings['delta']:g}"
+        f"{process['name']}{f' ({parameters})' * bool(parameters)}, dim {process['dim']}, window {settings['window']}, "
+        f"κ = {process['kappa']:.6g} ({kind}){claimed}, δ = {settings['delta']:g}"
     )
 
 
@@ -104,7 +112,16 @@ def findings(document: Document) -> list[str]:
     where = f"At N = {cell.n}" + (f" ({title})" if len(everything) > 1 else "")
     relative = median(row["gap"] / row["empirical_risk"] if row["empirical_risk"] else 0.0 for row in cell.rows)
     size = f"{number(100 * relative)}% of" if relative < 10 else f"{number(relative)} times"
-    lines = [f"{where}, the measured gap is typically {size} the training risk."]
+    process = document["process"]
+    lines = [f"This process is a control. {process['breaks']}"] if process["breaks"] else []
+    lines += [f"Warning: {note}." for note in process["notes"]]
+    lines.append(f"{where}, the measured gap is typically {size} the training risk.")
+    if forecast := document["forecast"]:
+        noise, variance = forecast["bayes_risk"], forecast["variance"]
+        lines.append(
+            f"The Bayes risk at stationarity is {number(noise['value'])} ({noise['kind']}), of a target variance of "
+            f"{number(variance['value'])}: no forecaster does better."
+        )
 
     distances, bound = cell.distances, cell.distances["bound"]
     if bound["vacuous"]:

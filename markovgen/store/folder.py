@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator, Mapping
@@ -57,7 +58,7 @@ def publish(folder: Path, contents: Mapping[str, bytes]) -> None:
 
 def _new_folder(name: str, undo: ExitStack) -> Path:
     _make_folders(Path("runs"), undo)
-    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    stem = re.sub(r"[^\w-]", "", name)[:40] + f"-{time.strftime('%Y%m%d-%H%M%S')}"
     for attempt in itertools.count(1):
         folder = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
         with suppress(FileExistsError):

@@ -1,0 +1,68 @@
+"""The main job from start to finish: claim a folder, run, and save."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from markovgen.core.spec import RunSpec
+from markovgen.store.folder import claim_folder, publish
+from simulators import Process
+from simulators.errors import check_choice, check_int
+
+if TYPE_CHECKING:
+    from markovgen.saved_run import SavedRun
+
+Progress = Callable[[str, int], Callable[[int], None]]
+
+
+def run_job(
+    process: str | Process = "sin-bm",
+    *,
+    out: str | os.PathLike[str] | None = None,
+    device: str = "auto",
+    jobs: int | None = None,
+    **settings: Any,
+) -> "SavedRun":
+    """What `markovgen run` does, with its flags as keywords: `run_job("sin-bm", n=[256, 1024], param={"sigma": 2})`."""
+    from markovgen.saved_run import load_run
+
+    spec = RunSpec.from_settings({"process": process, **settings})
+    return load_run(run_and_save(spec, device, jobs, None if out is None else Path(out), nullcontext(_no_progress))[0])
+
+
+def _no_progress(stage: str, total: int) -> Callable[[int], None]:
+    return lambda done: None
+
+
+def run_and_save(
+    spec: RunSpec, device: str, jobs: int | None, out: Path | None, display: AbstractContextManager[Progress]
+) -> tuple[Path, dict[str, Any]]:
+    check_choice("--device", device, ("auto", "cpu", "cuda"))
+    if jobs is not None:
+        check_int("--jobs", jobs, 1, 1024)
+    with claim_folder(out and out.expanduser(), spec.chain.name) as folder:
+        # These take seconds to load, so each comes after every refusal that can do without it.
+        if spec.inputs > 1:
+            from markovgen.distances.transport import require_solver
+
+            require_solver()
+        from markovgen.models.device import resolve_device
+
+        device = resolve_device(device)
+        from joblib import cpu_count
+
+        from markovgen.pipeline import run_pipeline
+        from markovgen.report.page import render_page
+        from markovgen.store.document import to_document
+        from markovgen.store.files import run_files
+
+        with display as progress:
+            result = run_pipeline(spec, device, jobs or cpu_count(), progress)
+            advance = progress("report", 1)
+            document = to_document(result)
+            files = run_files(result, document, render_page(document, result.paths[0]))
+            advance(1)
+        publish(folder, files)
+    return folder, document

@@ -1,0 +1,80 @@
+"""A process given by its step."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from simulators.arrays import Floats
+from simulators.base import MAX_DIM
+from simulators.custom.function import UserFunction, own_parameters, required_arguments
+from simulators.custom.simulated import SEED, SimulatedProcess
+from simulators.errors import InputError, check_float, check_int
+from simulators.streams import generator
+
+BLOCK_VALUES = 2**20
+EDGE = 0.01  # trial starts keep off the cube's faces, where a step such as a logit is not defined
+
+
+class StepProcess(SimulatedProcess):
+    def __init__(self, function: UserFunction, start: Floats, noise_dim: int, extras: dict[str, Any]) -> None:
+        super().__init__(function, start)
+        self._noise_dim, self._extras = noise_dim, extras
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        start = self._latent.tolist()
+        return {"start": start[0] if len(set(start)) == 1 else start, "noise_dim": self._noise_dim, **self._extras}
+
+    def _fill(self, path: Floats, rng: np.random.Generator) -> None:
+        state, block = self._latent[None], BLOCK_VALUES // self._noise_dim
+        for first in range(0, len(path), block):
+            part = path[first : first + block]
+            part[:] = self._function(state, rng.standard_normal((1, len(part), self._noise_dim)), first + 1)[0]
+            state = part[-1:]
+
+    def _advance(self, latent: Floats, steps: int, rng: np.random.Generator) -> Floats:
+        block = max(1, BLOCK_VALUES // (len(latent) * max(self._noise_dim, self.dim)))
+        for first in range(0, steps, block):
+            noise = rng.standard_normal((len(latent), min(block, steps - first), self._noise_dim))
+            latent = self._function(latent, noise, first + 1)[:, -1]
+        return latent.copy()
+
+    def _observe(self, latent: Floats) -> Floats:
+        return latent
+
+    def _latent_of(self, state: Floats) -> Floats:
+        return state
+
+    def _trial_starts(self) -> Floats:
+        if self.dim == 1:
+            return np.linspace(EDGE, 1 - EDGE, 5)[:, None]
+        # Both ends of three diagonals, so that a slow direction across the main one shows too.
+        corners = np.array([np.zeros(self.dim), np.arange(self.dim) % 2, generator(SEED, 0).integers(2, size=self.dim)])
+        corners = np.unique(np.r_[corners, 1 - corners], axis=0)
+        return np.r_[EDGE + (1 - 2 * EDGE) * corners, np.full((1, self.dim), 0.5)]
+
+
+def step_process(
+    step: Callable[..., Any],
+    /,
+    dim: int = 1,
+    start: float | Sequence[float] = 0.5,
+    noise_dim: int | None = None,
+    **parameters: Any,
+) -> StepProcess:
+    """The chain X′ = step(X, ε) on [0, 1]^dim, where ε is `noise_dim` standard normals (by default, `dim`).
+
+    `parameters` replace the defaults of the function's further arguments.
+    """
+    if not callable(step) or required_arguments(step) != 2:
+        raise InputError(f"a step is a function of (state, noise), with defaults for any other argument; got {step!r}")
+    dim = check_int("dim", dim, 1, MAX_DIM)
+    noise_dim = dim if noise_dim is None else check_int("noise_dim", noise_dim, 1, 4 * MAX_DIM)
+    starts = np.array(start, dtype=object).ravel()
+    if len(starts) not in (1, dim):
+        raise InputError(f"start must be one number, or one for each of {dim} dimensions; got {len(starts)}")
+    state = np.resize([check_float("start", x, 0, 1) for x in starts], dim)
+    extras = own_parameters(step, parameters, ("start", "noise_dim"))
+    function = UserFunction(step, tuple(extras.values()), state, generator(SEED, 0).standard_normal(noise_dim))
+    return StepProcess(function, state, noise_dim, extras)
