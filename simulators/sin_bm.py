@@ -16,9 +16,9 @@ DRAW = 2**15  # steps of noise drawn at once, so that they are still in the cach
 
 
 class SinBM(Process):
-    """W takes steps of size `sigma`. `start` is X_0: one number, or one for each coordinate.
+    """X = (sin W + 1)/2 for a Brownian motion W with steps of size `sigma`.
 
-    docs/processes.md derives the constants.
+    `start` is X_0: one number, or one for each coordinate. docs/processes.md derives the constants.
     """
 
     name = "sin-bm"

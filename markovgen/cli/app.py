@@ -6,12 +6,14 @@ import typer
 
 import markovgen
 from markovgen.cli.bounds import bounds
+from markovgen.cli.processes import processes
 from markovgen.cli.run import run
 
 app = typer.Typer(
     help=markovgen.__doc__, add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
 app.command()(run)
+app.command()(processes)
 app.command()(bounds)
 
 

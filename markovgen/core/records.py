@@ -118,6 +118,9 @@ class Transient:
     w1: tuple[float, ...]
     bound: tuple[float, ...]
     exact: bool  # otherwise `w1` is a lower end
+    upper: tuple[float, ...] | None = None  # an upper end, from coupled paths, where `w1` is only a lower one
+    error: tuple[float, ...] = ()  # of either end, from the laws' own error and from sampling
+    kind: Literal["numerical", "estimated"] = "numerical"
 
 
 @dataclass(frozen=True)

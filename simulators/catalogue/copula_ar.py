@@ -1,0 +1,67 @@
+"""copula-ar: a Gaussian autoregression seen through Φ, in each coordinate independently."""
+
+import math
+
+import numpy as np
+from scipy.special import erf, ndtri
+
+from simulators.arrays import Floats
+from simulators.base import Assumptions, Constants, Provenance
+from simulators.catalogue.common import Numbers, Parametric, constants, noise_blocks
+from simulators.errors import check_float
+from simulators.laws import Law
+from simulators.transitions.gaussian import GaussianLaw, autoregressive_factor
+from simulators.transitions.lines import settled
+
+FAR = 1e-6  # the latent state has no worst value, so this start stands in for one
+
+
+def normal_gap(z: Floats) -> float:
+    """E|z − Z|_1 for a standard normal vector Z."""
+    return float(np.sum(z * erf(z / math.sqrt(2)) + math.sqrt(2 / math.pi) * np.exp(-z * z / 2)))
+
+
+def copula_constants(provenance: Provenance, dim: int, a: float) -> Constants:
+    variance = 1 - a**2
+    return constants(provenance, 1 / math.sqrt(math.tau), abs(a), dim * variance, variance / math.pi, reversible=True)
+
+
+class CopulaAR(Parametric):
+    """X = Φ(Z) with Z′ = aZ + √(1 − a²) ε. The metric ρ is ℓ1 on Z."""
+
+    name = "copula-ar"
+
+    def __init__(self, dim: int = 1, a: float = 0.7, start: Numbers = 0.5) -> None:
+        self._set_start(dim, start, open_low=True, open_high=True)
+        self.a = check_float("a", a, -0.999999, 0.999999)
+
+    @property
+    def constants(self) -> Constants:
+        return copula_constants("proved", self.dim, self.a)
+
+    @property
+    def assumptions(self) -> Assumptions:
+        return Assumptions(markov=True, log_sobolev=True, contracts=True)
+
+    def start_distance(self) -> float:
+        return normal_gap(ndtri(self._start()))
+
+    def worst_start(self) -> Floats:
+        return np.full(self.dim, FAR)
+
+    def likely_distance(self, n: int, log_miss: float) -> float:
+        mean = abs(self.a) ** n * float(np.abs(ndtri(self._start())).sum()) + 2 * self.dim / math.sqrt(math.pi)
+        return mean + math.sqrt(-2 * self.dim * log_miss)
+
+    def _fill(self, path: Floats, rng: np.random.Generator) -> None:
+        from simulators.catalogue.kernels import copula_path
+
+        state = ndtri(self._start())
+        for block in noise_blocks(path, rng):
+            copula_path(block, state, self.a, math.sqrt(1 - self.a**2))
+
+    def _law(self, first: float, states: int) -> Law:
+        z = ndtri(self._start())
+        left = 0.0 if settled(self.kappa, first, 1 + np.abs(z).max()) else self.a ** int(first)
+        factor = autoregressive_factor(self.a, math.sqrt(1 - left**2), math.sqrt(1 - self.a**2), states)
+        return GaussianLaw.of("probit", np.outer(left * self.a ** np.arange(states), z), factor)

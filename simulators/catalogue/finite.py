@@ -1,0 +1,127 @@
+"""finite: a given transition matrix on given points of the cube."""
+
+import copy
+import functools
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from simulators.arrays import Floats
+from simulators.base import MAX_DIM, Assumptions, Constant, Constants
+from simulators.catalogue.common import DRAW, Parametric, check_table
+from simulators.errors import InputError, check_int
+from simulators.laws import Law
+from simulators.transitions.finite import FiniteChain, FiniteLaw
+
+MAX_STATES = 512
+ROW_TOLERANCE = 1e-9
+WALK = (
+    (0.6, 0.3, 0.1, 0.0, 0.0),
+    (0.3, 0.4, 0.2, 0.1, 0.0),
+    (0.1, 0.2, 0.4, 0.2, 0.1),
+    (0.0, 0.1, 0.2, 0.4, 0.3),
+    (0.0, 0.0, 0.1, 0.3, 0.6),
+)
+
+
+class Finite(Parametric):
+    """A transition `matrix` on `points`, one for each state, from the state numbered `start`, counting from 0.
+
+    By default state i of S lies at ((i + j) mod S)/(S − 1) in coordinate j.
+    """
+
+    name = "finite"
+
+    def __init__(
+        self,
+        dim: int = 1,
+        matrix: Sequence[Sequence[float]] = WALK,
+        points: Sequence[float] | Sequence[Sequence[float]] | None = None,
+        start: int = 0,
+    ) -> None:
+        self.dim = check_int("dim", dim, 1, MAX_DIM)
+        self.matrix = _check_matrix(matrix)
+        size = len(self.matrix)
+        self.points = None if points is None else _check_points(points, size, self.dim)
+        self.start = check_int("start, the number of a state,", start, 0, size - 1)
+        spread = np.add.outer(np.arange(size), np.arange(self.dim)) % size / (size - 1)
+        self.chain = _chain(self.matrix.tobytes(), (spread if self.points is None else self.points).tobytes(), size)
+
+    @property
+    def constants(self) -> Constants:
+        found = self.chain.contraction
+        coupling, kappa = Constant(found.coupling, "numerical"), Constant(found.kappa, "numerical")
+        return Constants(coupling, kappa, Constant(found.variance_proxy, "proved"), None, self.chain.reversible)
+
+    @property
+    def assumptions(self) -> Assumptions:
+        # A function can be flat at each of two atoms and still differ between them.
+        return Assumptions(markov=True, log_sobolev=bool((self.matrix > 0).sum(axis=1).max() == 1), contracts=True)
+
+    def start_distance(self) -> float:
+        return float(self._start_distances()[self.start])
+
+    def started_at(self, state: Floats) -> Self:
+        found = np.flatnonzero((self.chain.points == state).all(axis=1))
+        if not len(found):
+            raise InputError(f"{np.asarray(state).tolist()} is not a state of this chain; use one of its points")
+        other = copy.copy(self)
+        other.start = int(found[0])
+        return other
+
+    def worst_start(self) -> Floats:
+        # In the discrete metric many states tie, so the one farthest in ℓ1 is preferred.
+        order = np.lexsort((self.chain.distances @ self.chain.stationary, self._start_distances()))
+        return self.chain.points[order[-1]].copy()
+
+    def _start_distances(self) -> Floats:
+        chain = self.chain
+        return (np.sign(chain.distances) if chain.contraction.discrete else chain.distances) @ chain.stationary
+
+    def _start(self) -> Floats:
+        return self.chain.points[self.start]
+
+    def _fill(self, path: Floats, rng: np.random.Generator) -> None:
+        from simulators.catalogue.kernels import finite_path
+
+        state = self.start
+        for first in range(0, len(path), DRAW):
+            block = path[first : first + DRAW]
+            state = finite_path(block, rng.random(len(block)), state, self.chain.points, *self.chain.aliases)
+
+    def _law(self, first: float, states: int) -> Law:
+        if first >= self.chain.mixing_time:
+            return FiniteLaw(self.chain, 0, math.inf, states)
+        return FiniteLaw(self.chain, self.start, first, states)
+
+
+@functools.lru_cache(maxsize=4)
+def _chain(matrix: bytes, points: bytes, size: int) -> FiniteChain:
+    """A run makes its process several times, and the matrix's powers are costly."""
+    rows = np.frombuffer(matrix).reshape(size, size)
+    return FiniteChain(rows / rows.sum(axis=1, keepdims=True), np.frombuffer(points).reshape(size, -1))
+
+
+def _check_matrix(value: object) -> Floats:
+    matrix = check_table("matrix", value, "[[0.9,0.1],[0.2,0.8]]")
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not 2 <= len(matrix) <= MAX_STATES:
+        raise InputError(f"matrix must be square, with 2 to {MAX_STATES} states; got the shape {matrix.shape}")
+    if matrix.min() < 0 or matrix.max() > 1 + ROW_TOLERANCE:
+        raise InputError(f"matrix must hold chances in [0, 1]; got entries from {matrix.min():g} to {matrix.max():g}")
+    sums = matrix.sum(axis=1)
+    if abs(sums[row := np.abs(sums - 1).argmax()] - 1) > ROW_TOLERANCE:
+        raise InputError(f"row {row} of matrix sums to {sums[row]:.12g}; each row, counted from 0, must sum to 1")
+    return matrix
+
+
+def _check_points(value: object, size: int, dim: int) -> Floats:
+    points = check_table("points", value, "[0,0.5,1] or [[0,0],[1,0.5]]")
+    if points.shape != (size, dim) and (points.shape, dim) != ((size,), 1):
+        raise InputError(f"points must have a row for each of {size} states, of length dim = {dim}; got {points.shape}")
+    if points.min() < 0 or points.max() > 1:
+        raise InputError(f"points must lie in [0, 1]; rescale them from [{points.min():g}, {points.max():g}]")
+    if len(np.unique(points, axis=0)) < size:
+        raise InputError("points must be distinct, or the path would not be Markov; move those that coincide apart")
+    return points.reshape(size, dim)

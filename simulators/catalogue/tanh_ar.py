@@ -1,0 +1,92 @@
+"""tanh-ar: a bounded autoregression whose coordinates feed each other."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from simulators.angle_law import REACH
+from simulators.arrays import Floats
+from simulators.base import Assumptions, Constants
+from simulators.catalogue.common import Numbers, Parametric, check_table, constants, noise_blocks
+from simulators.errors import InputError, check_float
+from simulators.laws import Law
+from simulators.transitions.tanh import TanhChain, TanhLaw
+
+MAX_KAPPA = 0.99  # a draw from the stationary law may cost 35/(1 − κ) steps
+
+
+@functools.lru_cache(maxsize=8)
+def _mean_slope(sigma: float) -> float:
+    """At least E sech²(σε), and equal to rounding.
+
+    The integrand's Fourier transform is positive, so by Poisson's formula a trapezoid rule through 0 errs upwards.
+    """
+    z, spacing = np.linspace(-REACH, REACH, 2049, retstep=True)
+    return float(spacing * np.sum(np.exp(-z * z / 2) / np.cosh(sigma * z) ** 2)) / math.sqrt(math.tau) + 1e-15
+
+
+class TanhAR(Parametric):
+    """u′ = tanh(a·Mu + σε) with u = 2X − 1.
+
+    M is `matrix`. By default each coordinate takes 2/3 of itself and 1/3 of the next, round a ring.
+    """
+
+    name = "tanh-ar"
+
+    def __init__(
+        self,
+        dim: int = 1,
+        a: float = 0.8,
+        sigma: float = 0.5,
+        matrix: Sequence[Sequence[float]] | None = None,
+        start: Numbers = 0.5,
+    ) -> None:
+        self._set_start(dim, start)
+        self.a, self.sigma = check_float("a", a, -10, 10), check_float("sigma", sigma, 0.02, 5)
+        self.matrix = None if matrix is None else check_table("matrix", matrix, "[[0.7,0.3],[-0.3,0.7]]")
+        ring = (2 * np.eye(self.dim) + np.roll(np.eye(self.dim), 1, axis=1)) / 3
+        mixing = ring if self.matrix is None else self.matrix
+        if mixing.shape != ring.shape or np.abs(mixing).max() > 1e6:
+            raise InputError(f"matrix must be {self.dim} × {self.dim}, to match dim, with entries up to 1e6 in size")
+        self._feedback = self.a * mixing
+        kappa = float(np.abs(self._feedback).sum(axis=0).max()) * _mean_slope(self.sigma)
+        if kappa > MAX_KAPPA:
+            raise InputError(f"κ is {kappa:.4g}, over the limit of {MAX_KAPPA}; make a smaller, or sigma larger")
+        self.chain = TanhChain(tuple(map(tuple, self._feedback.tolist())), self.sigma, kappa)
+
+    @property
+    def constants(self) -> Constants:
+        variance = self.sigma**2
+        proxy = self.dim * min(1.0, variance) / 4
+        return constants("proved", 1.0, self.chain.kappa, proxy, variance / 2, reversible=False)
+
+    @property
+    def assumptions(self) -> Assumptions:
+        return Assumptions(markov=True, log_sobolev=True, contracts=True)
+
+    def start_distance(self) -> float:
+        # The stationary law is symmetric about the centre, so this is exact at a corner and a bound elsewhere.
+        return self.dim / 2
+
+    def coupled_gaps(self, times: Sequence[int], pairs: int, rng: np.random.Generator) -> Floats:
+        copies = np.stack([np.tile(self.start, (pairs, 1)), self.law().sample(pairs, rng)]) * 2 - 1
+        gaps = []
+        for steps in np.diff(np.minimum(times, self.chain.burn_in), prepend=0):  # by then the copies have met
+            for _ in range(steps):
+                copies = self.chain.step(copies, rng.standard_normal((pairs, self.dim)))
+            gaps.append((copies[0] - copies[1]) / 2)
+        return np.array(gaps)
+
+    def _fill(self, path: Floats, rng: np.random.Generator) -> None:
+        from simulators.catalogue.kernels import tanh_path
+
+        state = 2 * self._start() - 1
+        for block in noise_blocks(path, rng):
+            tanh_path(block, state, self._feedback, self.sigma)
+
+    def _law(self, first: float, states: int) -> Law:
+        if first >= self.chain.burn_in:
+            return TanhLaw(self.chain, (0.0,) * self.dim, self.chain.burn_in, states)
+        return TanhLaw(self.chain, tuple(2 * x - 1 for x in self.start), int(first), states)

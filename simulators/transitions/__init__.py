@@ -1,0 +1,1 @@
+"""The laws at time t of the processes in the catalogue."""

@@ -1,0 +1,105 @@
+"""Laws of X = link(Z) for a Gaussian process Z, in each coordinate independently."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, ndtr, ndtri, owens_t
+
+from simulators.angle_law import REACH
+from simulators.arrays import Floats
+from simulators.laws import Law, LineLaw, Quadrature
+from simulators.transitions.lines import TableLine, normal_rule, table_line
+
+LOGISTIC_REACH = 37.0  # the logistic function is 0 or 1 to rounding beyond this
+WIDEST_RULE = 4.0  # with a larger scale a rule's nodes would step over the whole rise of the link
+
+
+@dataclass(frozen=True)
+class ProbitLine(LineLaw):
+    """The law of Φ(Z) for Z ~ N(mean, scale²)."""
+
+    mean: float
+    scale: float
+
+    def cdf(self, x: Floats) -> Floats:
+        return ndtr(self._score(x))
+
+    def quantile(self, u: Floats) -> Floats:
+        return ndtr(self.mean + self.scale * ndtri(u))
+
+    def partial_mean(self, x: Floats) -> Floats:
+        # It is P(Z′ ≤ Z, Z ≤ Φ⁻¹x) for a standard normal Z′: a bivariate normal probability (Owen, 1956).
+        length = math.hypot(1, self.scale)
+        h, k = np.clip(self._score(x), -40, 40), self.mean / length
+        h, k = np.where(np.abs(h) < 1e-100, 1e-100, h), k if abs(k) > 1e-100 else 1e-100
+        wedges = owens_t(h, k * length / h + self.scale) + owens_t(k, h * length / k + self.scale)
+        return (ndtr(h) + ndtr(k) - (h * k < 0)) / 2 - wedges
+
+    def _score(self, x: Floats) -> Floats:
+        return (ndtri(np.clip(x, 0, 1)) - self.mean) / self.scale
+
+
+@functools.lru_cache(maxsize=128)
+def logit_line(mean: float, scale: float, points: int = 8193) -> TableLine:
+    """The law of the logistic function of N(mean, scale²), whose partial mean has no closed form."""
+    low, high = np.clip([mean - REACH * scale, mean + REACH * scale], -LOGISTIC_REACH, LOGISTIC_REACH)
+    z = np.linspace(low, high, points)
+    return table_line(expit(z), ndtr((z - mean) / scale))
+
+
+@dataclass(frozen=True)
+class GaussianLaw(Law):
+    """A window of states. Each coordinate of Z has its own means, and all have one covariance over time."""
+
+    link: Literal["probit", "logit"]
+    means: tuple[tuple[float, ...], ...]  # by state, then coordinate
+    factor: tuple[tuple[float, ...], ...]  # F, with F Fᵀ that covariance
+
+    @staticmethod
+    def of(link: Literal["probit", "logit"], means: Floats, factor: Floats) -> "GaussianLaw":
+        return GaussianLaw(link, tuple(map(tuple, means.tolist())), tuple(map(tuple, factor.tolist())))
+
+    @property
+    def dim(self) -> int:
+        return len(self.means) * len(self.means[0])
+
+    @property
+    def independent(self) -> bool:
+        return len(self.means) == 1
+
+    @property
+    def error(self) -> float:
+        if self.link == "probit":
+            return 0.0
+        return sum(logit_line(*normal).gap(logit_line(*normal, 4097)) for normal in self._normals())
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        return self._observe(rng.standard_normal((count, self.dim)))
+
+    def marginals(self) -> tuple[LineLaw, ...]:
+        return tuple(
+            ProbitLine(*normal) if self.link == "probit" else logit_line(*normal) for normal in self._normals()
+        )
+
+    def quadrature(self, nodes: int) -> Quadrature | None:
+        if np.abs(self.factor).max() > WIDEST_RULE:
+            return None
+        z, weights = normal_rule(nodes)
+        index = np.indices((nodes,) * self.dim).reshape(self.dim, -1).T
+        return Quadrature(self._observe(z[index]), weights[index].prod(axis=1))
+
+    def _normals(self) -> list[tuple[float, float]]:
+        return [(mean, math.hypot(*row)) for means, row in zip(self.means, self.factor, strict=True) for mean in means]
+
+    def _observe(self, noise: Floats) -> Floats:
+        z = np.einsum("ij,njd->nid", self.factor, noise.reshape(len(noise), len(self.means), -1)) + self.means
+        return (ndtr if self.link == "probit" else expit)(z).reshape(len(noise), self.dim)
+
+
+def autoregressive_factor(a: float, first_scale: float, step_scale: float, states: int) -> Floats:
+    """F for Z′ = aZ + step_scale·ε, when the first state has the standard deviation `first_scale`."""
+    lags = np.subtract.outer(np.arange(states), np.arange(states))
+    return np.tril(a ** np.abs(lags)) * np.r_[first_scale, np.full(states - 1, step_scale)]
