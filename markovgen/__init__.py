@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from markovgen.bounds.derivatives import derivative_bounds
     from markovgen.bounds.distance import distance_bound
-    from markovgen.job import run_job
     from markovgen.distances.smooth import smooth_distance
+    from markovgen.job import run_job
     from markovgen.saved_run import load_run
     from simulators import process
     from simulators.custom.brownian import brownian_process
@@ -26,6 +26,7 @@ __all__ = [
     "load_run",
     "process",
     "run_job",
+    "smooth_distance",
     "step_process",
 ]
 

@@ -7,9 +7,12 @@ import numpy as np
 from markovgen.checks.fits import Slope, fit_slope
 from markovgen.checks.verdicts import LEVEL, cell_label, combine, share_case
 from markovgen.core.records import Case, Cell, Check, Distances, Verdict
+from simulators.arrays import Floats
 
 MIN_EFFECTIVE_LENGTH = 20  # the rate is asymptotic: it is fitted only where N(1 − κ) is at least this
 ALLOWANCE = 0.05
+NEGLIGIBLE = 1e-9  # a mean distance this small is rounding
+TOO_WIDE = 0.25  # a range of exponents that could hold both −1/4 and −1/2
 
 
 def check_coverage(
@@ -29,30 +32,67 @@ def long_enough(n: int, kappa: float) -> bool:
 
 
 def check_rate(distances: Mapping[int, Mapping[int, Distances]], kappa: float, dim: int) -> Check:
-    """`distances[s][n]` is d_s to the stationary law, on paths that are independent across n."""
+    """`distances[s][n]` is d_s to the stationary law, on paths that are independent across n. Only means matter."""
     cases = [_rate_case(s, by_length, kappa, dim, LEVEL / len(distances)) for s, by_length in distances.items()]
     return combine("rate", "the distance falls with N no more slowly than the theory says", cases)
 
 
 def _rate_case(s: int, by_length: Mapping[int, Distances], kappa: float, dim: int, level: float) -> Case:
-    lengths = [n for n in by_length if long_enough(n, kappa)]
-    if len(lengths) < 2:
+    label, found = f"s = {s}", {n: ends for n, ends in by_length.items() if long_enough(n, kappa)}
+    if len(found) < 2:
         finding = f"a fit needs two lengths with N(1 − κ) ≥ {MIN_EFFECTIVE_LENGTH}"
-        return Case(f"s = {s}", "inconclusive", None, None, None, finding)
-    log_n = np.concatenate([np.full(len(by_length[n].lower), np.log(n)) for n in lengths])
-    found = Distances.join([by_length[n] for n in lengths])
+        return Case(label, "inconclusive", None, None, None, finding)
+    if not (upper := _exponent({n: ends.upper for n, ends in found.items()}, level)):
+        if found[max(found)].upper.mean() <= NEGLIGIBLE:
+            return Case(label, "pass", None, None, None, f"the distance is zero to rounding at N = {max(found)}")
+        return Case(label, "inconclusive", None, None, None, "the distance is zero at some N, so no power fits it")
     theory = -min(s / dim, 0.5)
     if dim == 2 * s:  # the critical case has a factor sqrt(log cN), which looks like a slower power
-        theory += fit_slope(log_n, np.log(log_n + np.log1p(-kappa)) / 2, level).value
-    limit = theory + ALLOWANCE
+        log_n = np.log(list(found))
+        theory += np.polyfit(log_n, np.log(log_n + np.log1p(-kappa)) / 2, 1)[0]
+    limit = float(theory + ALLOWANCE)
 
-    upper: Slope = fit_slope(log_n, np.log(found.upper), level)
-    lower = fit_slope(log_n, np.log(found.lower), level) if found.lower.all() else None
+    fastest, slowest = exponent_range(found, level)
     verdict: Verdict = "pass" if upper.interval[1] <= limit else "inconclusive"
-    slope = upper
-    if lower and lower.at_least > limit:
-        verdict, slope = "fail", lower
-    end = "" if np.array_equal(found.lower, found.upper) else f" of the {'upper' if slope is upper else 'lower'} end"
+    slope, name = upper, "the exponent of the upper end"
+    if fastest and fastest.at_least > limit:
+        verdict, slope, name = "fail", fastest, "the fastest exponent within the bracket"
+    exact = all(np.allclose(ends.lower, ends.upper, rtol=1e-3, atol=0) for ends in found.values())
     low, high = slope.interval
-    finding = f"the exponent{end} is {slope.value:.3f} [{low:.3f}, {high:.3f}], against the theory's {theory:.3f}"
-    return Case(f"s = {s}", verdict, slope.value, slope.interval, limit, finding)
+    finding = f"{'the exponent' if exact else name} is {slope.value:.3f} [{low:.3f}, {high:.3f}]"
+    finding += f", against the theory's {theory:.3f}"
+    if not exact and verdict != "fail":
+        finding += _width_remark(fastest, slowest)
+    return Case(label, verdict, slope.value, slope.interval, limit, finding)
+
+
+def exponent_range(by_length: Mapping[int, Distances], level: float) -> tuple[Slope | None, Slope | None]:
+    """The fastest and the slowest fit that any distances inside the brackets could give. None is no limit.
+
+    A fitted slope falls as the values on the left rise and as those on the right fall, so the extremes use the ends.
+    """
+    centre = np.average(np.log(list(by_length)), weights=[len(ends.upper) for ends in by_length.values()])
+    fastest, slowest = (
+        _exponent({n: e.upper if side * (np.log(n) - centre) > 0 else e.lower for n, e in by_length.items()}, level)
+        for side in (-1, 1)
+    )
+    return fastest, slowest
+
+
+def _exponent(by_length: Mapping[int, Floats], level: float) -> Slope | None:
+    """The slope of the mean's logarithm in log N, or None if a mean is zero.
+
+    One path's distance can be zero, so each path enters through the logarithm's tangent at the mean (the delta method).
+    """
+    if min(values.mean() for values in by_length.values()) <= NEGLIGIBLE:
+        return None
+    log_n = np.concatenate([np.full(len(values), np.log(n)) for n, values in by_length.items()])
+    logs = np.concatenate([np.log(values.mean()) + values / values.mean() - 1 for values in by_length.values()])
+    return fit_slope(log_n, logs, level)
+
+
+def _width_remark(fastest: Slope | None, slowest: Slope | None) -> str:
+    if fastest is None or slowest is None:
+        return "; the bracket is too wide to tell the true exponent, since its lower end reaches zero"
+    allowed = f"; the bracket allows {fastest.value:.3f} to {slowest.value:.3f}"
+    return allowed + (", too wide to tell the true exponent" if slowest.value - fastest.value >= TOO_WIDE else "")

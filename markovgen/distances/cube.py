@@ -1,44 +1,62 @@
-"""W1 between points and a law in more than one dimension, where an exact solve on all points would take minutes."""
+"""W1 in more than one dimension by an exact solve, on as many points as one solve can take."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from markovgen.distances.transport import transport_cost
-from simulators.arrays import Floats
-from simulators.laws import Law
+from markovgen.distances.measures import Points, Target
+from markovgen.distances.transport import solve_transport
+from markovgen.distances.witnesses import Cones, Lower
 
-MAX_POINTS = 1024  # on each side of a solve
-LAW_SAMPLES = 2**15
-WITNESS_SAMPLES = 2**12
-MISS = 1e-4  # the chance that either end is wrong through sampling
-MISS_ERRORS = 3.72  # the same, in standard errors
+FLOOR_POINTS = 1024
 
 
 class CubeDistance:
-    """The law is replaced by a large sample, moved onto a few of its own points, the sites. So is a long path.
+    """If there are too many pairs, the target is moved onto a few of its own points, the sites. So is a long path.
 
-    Each move changes W1 by no more than it costs, so the upper end adds those costs, and the sample's own error.
+    Each move changes W1 by no more than it costs, so the upper end adds those costs, and the target's own error.
     """
 
-    def __init__(self, law: Law, rng: np.random.Generator) -> None:
-        self.sample = law.sample(LAW_SAMPLES, rng)
-        self.sites = KDTree(np.unique(self.sample[:MAX_POINTS], axis=0))
-        self.points, self.weights, moved = self._to_sites(self.sample)
-        # W1 to the law is at most the mean of W1 to a sample (Jensen), which is concentrated (McDiarmid).
-        self.error = moved + law.random_dim * math.sqrt(-math.log(MISS) / (2 * LAW_SAMPLES))
+    def __init__(self, target: Target, n: int, sites: int, pairs: int) -> None:
+        self.target, self.pairs = target, pairs
+        self.kept, self.error = target.factors[0], target.excess()
+        if len(self.kept) > sites and (target.fresh or n * len(self.kept) > pairs):
+            chosen = Points.equal(self.kept.at[np.linspace(0, len(self.kept) - 1, sites).astype(int)]).merged()
+            self.kept, moved = _move(self.kept, chosen)
+            self.error += moved
+            if target.fresh and target.excess(sites) < self.error:  # in many dimensions, moving costs more than noise
+                self.kept, self.error = chosen, target.excess(sites)
 
-    def __call__(self, points: Floats) -> tuple[float, float, float]:
+    def __call__(self, points: Points) -> tuple[float, Lower, float]:
         """An estimate, a lower end and an upper end."""
-        kept, weights, moved = self._to_sites(points) if len(points) > MAX_POINTS else (points, None, 0.0)
-        cost = transport_cost(kept, self.points, weights, self.weights)
-        # The distance to the nearest of `points` is 1-Lipschitz and zero on them, so its mean is a lower end.
-        witness = KDTree(points).query(self.sample[-WITNESS_SAMPLES:], p=1)[0]
-        lower = witness.mean() - MISS_ERRORS * witness.std(ddof=1) / math.sqrt(WITNESS_SAMPLES)
-        return cost, max(lower, 0.0), cost + moved + self.error
+        kept, moved = _move(points, self.kept) if len(points) * len(self.kept) > self.pairs else (points, 0.0)
+        cost, potential = solve_transport(kept.at, self.kept.at, kept.weights, self.kept.weights)
+        witness = Cones(kept.at, potential)
+        return (
+            cost,
+            cone_lower(witness, float(points.weights @ witness(points.at)), self.target),
+            cost + moved + self.error,
+        )
 
-    def _to_sites(self, points: Floats) -> tuple[Floats, Floats, float]:
-        distances, nearest = self.sites.query(points, p=1)
-        used, counts = np.unique(nearest, return_counts=True)
-        return self.sites.data[used], counts / len(points), float(distances.mean())
+
+def nearest_lower(points: Points, target: Target) -> Lower:
+    """Minus the distance to the nearest of `points` is a witness that needs no solve. It sees the smallest scales."""
+    return cone_lower(Cones(points.at, np.zeros(len(points))), 0.0, target)
+
+
+def cone_lower(witness: Cones, own_mean: float, target: Target) -> Lower:
+    first = target.factors[0]
+    if target.fresh is None:
+        return Lower(own_mean - float(first.weights @ witness(first.at)) - target.error, target.kind, witness)
+    # A floor narrows the range that the sampling error depends on, and can only raise the first mean.
+    witness = replace(witness, floor=float(witness(first.at[:FLOOR_POINTS]).min()))
+    values = witness(target.fresh.at)
+    error = target.mean_error(float(values.var()), float(witness.heights.max()) - witness.floor)
+    return Lower(own_mean - float(values.mean()) - error, target.kind, witness)
+
+
+def _move(points: Points, sites: Points) -> tuple[Points, float]:
+    distances, nearest = KDTree(sites.at).query(points.at, p=1)
+    weights = np.bincount(nearest, points.weights, len(sites)).astype(float)
+    return Points(sites.at[weights > 0], weights[weights > 0]), float(points.weights @ distances)

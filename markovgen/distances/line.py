@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from markovgen.distances.measures import Points
 from simulators.arrays import Floats
 from simulators.laws import LineLaw
 
@@ -42,3 +43,32 @@ def w1_between_laws(a: LineLaw, b: LineLaw) -> float:
     x = np.sort(np.r_[x, x[left] + np.diff(x)[left] * gaps[left] / (gaps[left] - gaps[left + 1])])
     integral = x * (a.cdf(x) - b.cdf(x)) - (a.partial_mean(x) - b.partial_mean(x))
     return float(np.abs(np.diff(integral)).sum())
+
+
+class SampleLine(LineLaw):
+    """Weighted points on the line, as a law."""
+
+    def __init__(self, sample: Points) -> None:
+        order = np.argsort(sample.at[:, 0])
+        self.at, weights = sample.at[order, 0], sample.weights[order]
+        self.levels, self.means = np.r_[0, weights.cumsum()], np.r_[0, (weights * self.at).cumsum()]
+
+    def cdf(self, x: Floats) -> Floats:
+        return self.levels[np.searchsorted(self.at, x, "right")]
+
+    def quantile(self, u: Floats) -> Floats:
+        return self.at[np.searchsorted(self.levels[1:-1], u)]
+
+    def partial_mean(self, x: Floats) -> Floats:
+        return self.means[np.searchsorted(self.at, x, "right")]
+
+
+def line_witness(sample: Points, law: LineLaw, low: float, high: float) -> tuple[float, Floats, Floats]:
+    """W1 between weighted points and a law, and the corners and heights of a broken line that attains it.
+
+    Its slope is the sign of F_law − F_sample, which can change only at a point or at the law's quantile of a level.
+    """
+    own = SampleLine(sample)
+    corners = np.unique(np.r_[low, own.at, law.quantile(own.levels.clip(0, 1)), high])
+    areas = np.diff(corners * law.cdf(corners) - law.partial_mean(corners)) - np.diff(corners) * own.cdf(corners[:-1])
+    return float(np.abs(areas).sum()), corners, np.r_[0, (np.sign(areas) * np.diff(corners)).cumsum()]

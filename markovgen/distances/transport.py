@@ -12,12 +12,23 @@ MAX_ITERATIONS = 10**8
 OPTIMAL = 1  # POT's result code
 
 
+def has_solver() -> bool:
+    return importlib.util.find_spec("ot") is not None
+
+
 def require_solver() -> None:
-    if importlib.util.find_spec("ot") is None:
+    if not has_solver():
         raise InputError("distances in more than one dimension need POT; run: pip install POT")
 
 
 def transport_cost(x: Floats, y: Floats, x_weights: Floats | None = None, y_weights: Floats | None = None) -> float:
+    return solve_transport(x, y, x_weights, y_weights)[0]
+
+
+def solve_transport(
+    x: Floats, y: Floats, x_weights: Floats | None = None, y_weights: Floats | None = None
+) -> tuple[float, Floats]:
+    """The least cost, and the dual potential at `x`."""
     require_solver()
     import ot
 
@@ -30,4 +41,4 @@ def transport_cost(x: Floats, y: Floats, x_weights: Floats | None = None, y_weig
     cost, log = ot.emd2(a, b, costs, numItermax=MAX_ITERATIONS, log=True)
     if log["result_code"] != OPTIMAL:  # POT only warns, and returns a cost that is too high
         raise ComputationError(f"the transport solver stopped before the optimum ({log['warning']}); use fewer points")
-    return float(cost)
+    return float(cost), log["u"]

@@ -1,0 +1,163 @@
+"""The compiled loops of the grid bracket. Import this only where it is used: numba is slow to load.
+
+A grid is a flat array in C order. Row 0 of a stack holds a function, and row a > 0 one of its partial derivatives:
+the difference of row `parents[a]` at offset `strides[a]`, times `scales[a]`, which is 0 past the grid's edge.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulators.arrays import Floats
+from simulators.kernel import kernel
+
+Ints = NDArray[np.int64]
+
+
+@kernel
+def _spline_shares(u: float, cells: int, shares: Floats) -> int:
+    """The B-splines with clamped knots 0, 1, …, cells that are not zero at u (Cox–de Boor), and the first's index."""
+    cell = min(int(u), cells - 1)
+    shares[0] = 1.0
+    for degree in range(1, len(shares)):
+        carried = 0.0
+        for i in range(degree):
+            left, right = max(cell + i + 1 - degree, 0), min(cell + i + 1, cells)
+            part = shares[i] / (right - left)
+            shares[i] = carried + (right - u) * part
+            carried = (u - left) * part
+        shares[degree] = carried
+    return cell
+
+
+@kernel
+def _lagrange_shares(u: float, cells: int, shares: Floats) -> tuple[int, float, float]:
+    """Interpolation at u from the p nearest of 0, 1, …, cells: the first node, |Π (u − node)| / p!, and Σ |share|."""
+    p = len(shares)
+    first = min(max(int(u + 1 - p / 2), 0), cells + 1 - p)
+    u -= first
+    remainder, lebesgue = 1.0, 0.0
+    for i in range(p):
+        above, below = 1.0, 1.0
+        for j in range(p):
+            if j != i:
+                above *= u - j
+                below *= i - j
+        shares[i] = above / below
+        lebesgue += abs(shares[i])
+        remainder *= abs(u - i) / (i + 1)
+    return first, remainder, lebesgue
+
+
+@kernel
+def deposit(
+    points: Floats, weights: Floats, low: Floats, steps: Floats, cells: int, stencil: int, spline: bool, masses: Floats
+) -> tuple[float, float]:
+    """Add each point's weight to `stencil` entries per axis. Return the means of the remainder and of Σ |share|."""
+    dim = points.shape[1]
+    side, size = (cells + stencil - 1 if spline else cells + 1), stencil ** (dim - 1)
+    shares, products, offsets = np.empty(stencil), np.empty(size), np.zeros(size, np.int64)
+    for j in range(size):
+        for axis in range(dim - 1):
+            offsets[j] += (j // stencil**axis % stencil) * side ** (dim - 1 - axis)
+    powers = steps**stencil
+    cost = spread = 0.0
+    for i in range(len(points)):
+        products[0] = growth = weights[i]
+        corner, filled = 0, 1
+        for axis in range(dim):
+            u = min(max((points[i, axis] - low[axis]) / steps[axis], 0.0), cells)
+            if spline:
+                first = _spline_shares(u, cells, shares)
+            else:
+                first, remainder, lebesgue = _lagrange_shares(u, cells, shares)
+                cost += abs(growth) * remainder * powers[axis]
+                growth *= lebesgue
+            corner = corner * side + first
+            if axis < dim - 1:
+                for k in range(stencil - 1, -1, -1):
+                    for j in range(filled):
+                        products[k * filled + j] = products[j] * shares[k]
+                filled *= stencil
+        for j in range(size):
+            for k in range(stencil):
+                masses[corner + offsets[j] + k] += products[j] * shares[k]
+        spread += abs(growth)
+    return cost, spread
+
+
+@kernel
+def differentiate(stack: Floats, parents: Ints, strides: Ints, scales: Floats) -> None:
+    """Fill the rows after the first."""
+    for a in range(1, len(stack)):
+        row, here, ahead, scale = stack[a], stack[parents[a]], stack[parents[a], strides[a] :], scales[a]
+        for i in range(len(ahead)):
+            row[i] = scale[i] * (ahead[i] - here[i])
+        row[len(ahead) :] = 0.0
+
+
+@kernel
+def gather(stack: Floats, parents: Ints, strides: Ints, scales: Floats) -> None:
+    """The transpose of `differentiate`, added to row 0. The other rows are spoilt."""
+    for a in range(len(stack) - 1, 0, -1):
+        row, here, ahead, scale = stack[a], stack[parents[a]], stack[parents[a], strides[a] :], scales[a]
+        for i in range(len(ahead)):
+            here[i] -= scale[i] * row[i]
+        for i in range(len(ahead)):
+            ahead[i] += scale[i] * row[i]
+
+
+@kernel
+def precondition(values: Floats, bases: Floats, inverse: Floats) -> Floats:
+    """Multiply by `inverse` in the tensor basis. Each product moves the first axis to the end."""
+    side = bases.shape[1]
+    for axis in range(len(bases)):
+        values = np.dot(values.reshape(side, -1).T, bases[axis]).ravel()
+    values = values * inverse
+    for axis in range(len(bases)):
+        values = np.dot(values.reshape(side, -1).T, bases[axis].T).ravel()
+    return values
+
+
+@kernel
+def primal_dual(
+    masses: Floats,
+    parents: Ints,
+    strides: Ints,
+    scales: Floats,
+    penalties: Floats,
+    bases: Floats,
+    inverse: Floats,
+    iterations: int,
+    relaxation: float,
+    settling: int,
+) -> tuple[Floats, Floats]:
+    """Chambolle–Pock steps for max masses·c over |derivatives of c| ≤ 1: a function c and flows, both approximate.
+
+    c is the mean of the last quarter of the steps, which overshoots the limits less than any one of them.
+    The last `settling` steps only move the flows towards balancing the masses.
+    """
+    size = len(masses)
+    stack, flows = np.zeros(scales.shape), np.zeros(scales.shape)
+    function, mean, balance = np.zeros(size), np.zeros(size), np.zeros(size)
+    for step in range(iterations + settling):
+        change = precondition(masses - balance, bases, inverse)
+        free = step >= iterations
+        keep, reach, pace = (0.0, 1.0, 1.0) if free else (1.0, 2.0, relaxation)
+        top = stack[0]
+        for i in range(size):
+            top[i] = keep * function[i] + reach * change[i]
+            function[i] += pace * change[i]
+        if not free and 4 * (step + 1) > 3 * iterations:
+            mean += function
+        differentiate(stack, parents, strides, scales)
+        for a in range(1, len(stack)):
+            row, flow, penalty = stack[a], flows[a], penalties[a]
+            for i in range(size):
+                moved = flow[i] + penalty * row[i]
+                moved -= keep * min(max(moved, -penalty), penalty)
+                row[i] = flow[i] = flow[i] + pace * (moved - flow[i])
+        top[:] = 0.0
+        gather(stack, parents, strides, scales)
+        for i in range(size):
+            balance[i] = top[i]
+    return mean, flows

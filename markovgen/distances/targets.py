@@ -1,0 +1,101 @@
+"""From a law to points, by the sharpest route that the law offers."""
+
+import functools
+import itertools
+import math
+
+import numpy as np
+
+from markovgen.distances.measures import JOINT_CLAIMS, MISS, Points, Target
+from simulators.arrays import Floats
+from simulators.errors import InputError
+from simulators.laws import Law, LineLaw, Quadrature
+from simulators.streams import generator
+
+LINE_CELLS = 2048
+NODES = {0: 1, 1: 1024, 2: 256, 3: 48}  # along each coordinate, by the number of random ones
+MAX_ATOMS = 4096
+MAX_DRAWN_VALUES = 2**22
+
+
+class LawTargets:
+    """Each stand-in is made on first use, from a random stream of its own."""
+
+    def __init__(self, law: Law, draws: int, seed: int) -> None:
+        self.law, self.draws, self.seed = law, min(draws, MAX_DRAWN_VALUES // law.dim), seed
+        self.lines = law.marginals()
+
+    def joint(self, s: int) -> Target:
+        if self.lines and self.law.independent:
+            parts = [self.column(axis, s) for axis in range(self.law.dim)]
+            return Target(tuple(part.factors[0] for part in parts), sum(part.error for part in parts))
+        # A rule is far from its law in W1, however well it integrates smooth functions.
+        return self.atoms or (self._rule if s > 1 else None) or self._large_sample
+
+    def column(self, axis: int, s: int) -> Target:
+        if not self.lines:
+            return self.joint(s).column(axis)
+        points, rough, smooth = self._rounded[axis]
+        return Target((points,), rough if s == 1 else smooth)
+
+    def sample(self, draws: int, fresh: int, stream: int) -> Target:
+        law, rng = self.law, generator(self.seed, stream)
+        first, second = (Points.equal(self._checked(law.sample(count, rng), count)) for count in (draws, fresh))
+        # Independent coordinates are so many more independent draws, each of range 1.
+        spread = math.sqrt(law.random_dim) if law.independent else law.random_dim
+        return Target((first,), fresh=second, spread=spread, surprise=math.log((JOINT_CLAIMS + law.dim) / MISS))
+
+    @functools.cached_property
+    def atoms(self) -> Target | None:
+        """The law itself, if it sits on few points."""
+        if (listed := self._points(self.law.atoms())) is not None:
+            return Target((listed,))
+        parts = [points for points, _, _ in self._rounded]
+        if not (parts and self.law.independent) or math.prod(map(len, parts)) > MAX_ATOMS:
+            return None
+        at = np.array(list(itertools.product(*(part.at[:, 0] for part in parts))))
+        weights = functools.reduce(np.multiply.outer, [part.weights for part in parts]).ravel()
+        return Target((Points(at, weights),), sum(rough for _, rough, _ in self._rounded))
+
+    @functools.cached_property
+    def _rounded(self) -> list[tuple[Points, float, float]]:
+        return [round_line(line) for line in self.lines or ()]
+
+    @functools.cached_property
+    def _rule(self) -> Target | None:
+        if (nodes := NODES.get(self.law.random_dim)) is None:
+            return None
+        fine, coarse = (self._points(self.law.quadrature(count)) for count in (nodes, nodes // 2 + 1))
+        # If refining changes nothing, the rule's error cannot be seen.
+        return Target((fine,), coarse=coarse) if fine and coarse and len(fine) > len(coarse) else None
+
+    @functools.cached_property
+    def _large_sample(self) -> Target:
+        return self.sample(self.draws, self.draws, 1)
+
+    def _points(self, rule: Quadrature | None) -> Points | None:
+        if rule is None or not (rule.weights >= -1e-15).all():
+            return None
+        weights = rule.weights.clip(0)
+        return Points(self._checked(rule.points, len(weights)), weights / weights.sum())
+
+    def _checked(self, points: object, count: int) -> Floats:
+        at, name = np.asarray(points, dtype=float), type(self.law).__name__
+        if at.shape != (count, self.law.dim):
+            raise InputError(f"the law {name} gave points of shape {at.shape}; it must give {(count, self.law.dim)}")
+        if not ((at >= 0) & (at <= 1)).all():
+            raise InputError(f"the law {name} gave a point outside the unit cube, or NaN; rescale it into [0, 1]")
+        return at
+
+
+def round_line(line: LineLaw) -> tuple[Points, float, float]:
+    """The law with each small cell's mass moved to its mean, and how far that is in W1 and in d_2."""
+    edges = np.linspace(0, 1, LINE_CELLS + 1)
+    levels, sums = np.r_[0, line.cdf(edges[1:])], np.r_[0, line.partial_mean(edges[1:])]
+    masses = np.diff(levels)
+    used = np.flatnonzero(masses > 0)
+    means = np.clip(np.diff(sums)[used] / masses[used], edges[used], edges[used + 1])
+    # E|X − m| is twice the part below m. A smooth function feels only the variance, at most a cell times that.
+    below = means * (line.cdf(means) - levels[used]) - (line.partial_mean(means) - sums[used])
+    moved = 2 * float(np.abs(below).sum())
+    return Points(means[:, None], masses[used] / masses[used].sum()), moved, moved / (2 * LINE_CELLS)
