@@ -93,9 +93,14 @@ class Process(ABC):
     def worst_start(self) -> Floats:
         """A state with the largest `start_distance`. If there is none, a far one; then define `likely_distance`."""
 
-    @abstractmethod
     def _fill(self, path: Floats, rng: np.random.Generator) -> None:
         """Write X_1..X_n into `path`, of shape (n, dim). X_i must not depend on n."""
+        raise NotImplementedError(f"{type(self).__name__} must define _fill or _fill_paths")
+
+    def _fill_paths(self, paths: Floats, seed: int, stream: tuple[int, ...], first: int) -> None:
+        """Write the paths numbered from `first`. No path may depend on which others are written with it."""
+        for index, path in enumerate(paths, first):
+            self._fill(path, generator(seed, *stream, index))
 
     @abstractmethod
     def _law(self, first: float, states: int) -> Law:
@@ -154,8 +159,7 @@ class Process(ABC):
         out = np.empty((paths, n, self.dim))
 
         def fill(part: range) -> None:
-            for index in part:
-                self._fill(out[index], generator(seed, *stream, first_path + index))
+            self._fill_paths(out[part.start : part.stop], seed, stream, first_path + part.start)
 
         map_threads(fill, chunks(paths, -(-paths // jobs)), jobs)
         return out

@@ -14,6 +14,7 @@ from simulators.kernel import kernel
 
 TAIL = 3.6541528853610088  # where the tail starts if 256 layers of equal area cover the density
 U = np.uint64
+WARM_UP = 24  # twice the rounds that NumPy discards, since numbered seeds differ in few bits
 
 
 def _layers() -> tuple[Floats, Floats, Floats]:
@@ -68,6 +69,31 @@ def fill_normal(values: Floats, words: NDArray[np.uint64]) -> None:
                 break
         values[i] = x * float(1 - 2 * np.int64(sign))
     words[0], words[1], words[2], words[3] = state
+
+
+@kernel
+def numbered_words(key: NDArray[np.uint64], first: int, count: int) -> NDArray[np.uint64]:
+    """The states of `count` generators, numbered from `first`, without the cost of NumPy's seeding.
+
+    SFC64 takes any three words as a seed, and is then run until they are mixed.
+    """
+    words = np.empty((count, 4), np.uint64)
+    for i in range(count):
+        state = (key[0], key[1] ^ U(first + i), key[2], U(1))
+        for _ in range(WARM_UP):
+            _, state = _next(state)
+        words[i, 0], words[i, 1], words[i, 2], words[i, 3] = state
+    return words
+
+
+@kernel
+def fill_uniform(values: Floats, words: NDArray[np.uint64]) -> None:
+    """Fill each row of `values` from the generator in that row of `words`, and advance it."""
+    for i in range(len(values)):
+        state = (words[i, 0], words[i, 1], words[i, 2], words[i, 3])
+        for j in range(values.shape[1]):
+            values[i, j], state = _uniform(state)
+        words[i, 0], words[i, 1], words[i, 2], words[i, 3] = state
 
 
 def generator_words(rng: np.random.Generator) -> NDArray[np.uint64]:

@@ -13,6 +13,8 @@ from simulators.base import MAX_DIM, Assumptions, Constant, Constants
 from simulators.catalogue.common import DRAW, Parametric, check_table
 from simulators.errors import InputError, check_int
 from simulators.laws import Law
+from simulators.streams import generator
+from simulators.threads import chunks
 from simulators.transitions.finite import FiniteChain, FiniteLaw
 
 MAX_STATES = 512
@@ -83,13 +85,18 @@ class Finite(Parametric):
     def _start(self) -> Floats:
         return self.chain.points[self.start]
 
-    def _fill(self, path: Floats, rng: np.random.Generator) -> None:
-        from simulators.catalogue.kernels import finite_path
+    def _fill_paths(self, paths: Floats, seed: int, stream: tuple[int, ...], first: int) -> None:
+        # Seeding a NumPy generator costs as much as thousands of these steps, so paths are seeded in the kernel.
+        from simulators.catalogue.kernels import finite_paths
+        from simulators.noise import fill_uniform, generator_words, numbered_words
 
-        state = self.start
-        for first in range(0, len(path), DRAW):
-            block = path[first : first + DRAW]
-            state = finite_path(block, rng.random(len(block)), state, self.chain.points, *self.chain.aliases)
+        key, n = generator_words(generator(seed, *stream)), paths.shape[1]
+        for part in chunks(len(paths), DRAW // n):
+            some, words = paths[part.start : part.stop], numbered_words(key, first + part.start, len(part))
+            states = np.full(len(part), self.start, np.int32)
+            for steps in chunks(n, DRAW):
+                fill_uniform(uniforms := np.empty((len(part), len(steps))), words)
+                finite_paths(some, steps.start, uniforms, states, self.chain.points, *self.chain.aliases)
 
     def _law(self, first: float, states: int) -> Law:
         if first >= self.chain.mixing_time:

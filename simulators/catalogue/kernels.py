@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from simulators.arrays import Floats
 from simulators.kernel import kernel
 
+Indices = NDArray[np.int32]
+
 
 @kernel
 def folded_path(values: Floats, state: Floats, sigma: float, pull: float) -> None:
@@ -101,7 +103,7 @@ def fractional_path(values: Floats, start: Floats, ratios: Floats, weights: Floa
 
 
 @kernel
-def alias_tables(matrix: Floats) -> tuple[Floats, NDArray[np.int32]]:
+def alias_tables(matrix: Floats) -> tuple[Floats, Indices]:
     """Walker's alias method (Vose, 1991): from row i, pick a slot j evenly; keep it with `keep`, else take `alias`."""
     size = len(matrix)
     keep, alias = matrix * size, np.empty((size, size), np.int32)
@@ -119,17 +121,18 @@ def alias_tables(matrix: Floats) -> tuple[Floats, NDArray[np.int32]]:
 
 
 @kernel
-def finite_path(
-    path: Floats, uniforms: Floats, state: int, points: Floats, keep: Floats, alias: NDArray[np.int32]
-) -> int:
-    """One uniform draw a step: its whole part, once scaled, is the slot, and the rest decides. Returns the end."""
-    size, here = len(keep), np.uint64(state)
-    for i in range(uniforms.size):
-        scaled = uniforms[i] * size
-        slot = np.uint64(min(int(scaled), size - 1))
-        other = np.uint64(alias[here, slot])
-        kept = np.uint64(scaled - slot < keep[here, slot])
-        here = other + kept * (slot - other)  # a branch here would be mispredicted half the time
-        for j in range(path.shape[1]):
-            path[i, j] = points[here, j]
-    return int(here)
+def finite_paths(
+    paths: Floats, first: int, uniforms: Floats, states: Indices, points: Floats, keep: Floats, alias: Indices
+) -> None:
+    """Steps from `first` on. A uniform draw's whole part, once scaled, is the slot, and its fraction decides."""
+    size = len(keep)
+    for p in range(len(paths)):
+        path, here = paths[p, first:], np.uint64(states[p])
+        for i in range(uniforms.shape[1]):
+            scaled = uniforms[p, i] * size
+            slot = min(int(scaled), size - 1)
+            other, kept = np.uint64(alias[here, np.uint64(slot)]), scaled - slot < keep[here, np.uint64(slot)]
+            here = other + np.uint64(kept) * (np.uint64(slot) - other)  # a branch would often be mispredicted
+            for j in range(path.shape[1]):
+                path[i, j] = points[here, j]
+        states[p] = here
