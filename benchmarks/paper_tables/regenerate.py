@@ -40,7 +40,7 @@ Generalization Bounds for Transformers". Each number is about the largest partia
 | word | meaning |
 |---|---|
 | printed | the paper's value; **bold** if it is below an attained derivative by more than its own rounding |
-| ours | our bound: certified for activations, proved elsewhere ([derivation](../../docs/derivative-bounds.md)) |
+| ours | our bound: certified for activations, proved elsewhere ([derivation](../../docs/derivative-proof.md)) |
 | attained | the largest derivative that our search reached, by autograd: a lower end, not a bound |
 
 Values are rounded to the nearest four digits; `markovgen bounds` rounds up. The caps are those with which the
@@ -109,7 +109,8 @@ def markdown(rows: list[Row]) -> list[str]:
 
 def summary(tables: dict[int, list[Row]]) -> list[str]:
     names = ("table", "entries", "printed too small", "ours/attained, order 1", "any order", "printed/ours")
-    lines = ["## Summary", "", "Ratios are the largest in each table, over the entries that are not zero.", ""]
+    lines = ["## Summary", "", "Ratios are the largest in each table, over the entries that are not zero."]
+    lines += ["Where our bound is exact, as in Tables 2 and 3, a ratio above 1 is the search's shortfall.", ""]
     lines += [_line(*names), _line("---", *["--:"] * 5)]
     for number, rows in tables.items():
         ours, found, printed = (
@@ -196,7 +197,7 @@ def figure_2(block: list[Row]) -> list[str]:
         "## Figure 2: transition times",
         "",
         "The paper does not state the parameters of its Figure 2, so its curves are not reproduced here. These are the",
-        f"times of its formula for Table 5's base block, with κ = {KAPPA}, δ = 0.05 and t = ∞, and C_s the block's",
+        f"times of its bound for Table 5's base block, with κ = {KAPPA}, δ = 0.05 and t = ∞, and C_s the block's",
         "largest derivative up to order s, from each of the three sources. They are numerical. A small time says that",
         "order s beats order s − 1 early, not that the bound is small there.",
         "",

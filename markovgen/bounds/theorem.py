@@ -112,7 +112,7 @@ def explicit_theorem(
 
     largest_gain = math.inf
     far = distance(MAX_TIME, 1)
-    if window * process.dim == 1 and far.concentration > 0:
+    if window * process.dim == 1 and process.constants.reversible and far.concentration > 0:
         # With one input the modes' sum converges: √N·mean ≤ sqrt(Σ V/(8k²)), for V = 2(1 + κ)/(1 − κ).
         mean = math.pi * math.sqrt((1 + kappa) / (1 - kappa) / 24 / MAX_TIME)
         largest_gain = 1 + (far.start + mean) / far.concentration
@@ -125,6 +125,8 @@ def explicit_theorem(
 def _check(bounds: DerivativeBounds, n: int, t: float, delta: float) -> tuple[int, float, float]:
     if not isinstance(bounds, DerivativeBounds) or bounds.layer != "loss":
         raise InputError('Theorem 1 needs the bounds of the loss; pass derivative_bounds("loss", order, ...)')
+    if "target_inputs" in bounds.caps:
+        raise InputError("Theorem 1 takes the target on the model's own inputs; leave the cap target_inputs out")
     n, t = check_int("n", n, bounds.caps["tokens"], MAX_TIME), check_time("t", t)
     if t < n:
         raise InputError(f"Theorem 1 is about the future, so t must be at least n = {n}; got {t}")

@@ -59,14 +59,12 @@ def class_caps(weights: Weights, architecture: Architecture) -> dict[str, Any]:
     }
 
 
-def class_bounds(weights: Weights, architecture: Architecture, target: str, loss: str, order: int) -> DerivativeBounds:
-    """Bounds on g = loss(T(x), f*(x)) and its derivatives on the unit cube, over every T within `class_caps`."""
-    caps = class_caps(weights, architecture)
+def class_bounds(
+    weights: Weights, architecture: Architecture, target: str, loss: str, order: int, forecast: bool = False
+) -> DerivativeBounds:
+    """Bounds on g = loss(T(x), f*(x)) and its derivatives on the unit cube, over every T within `class_caps`.
+
+    `target` and `loss` are names in their registries. In a forecast, f* reads the one state after the window.
+    """
+    caps = class_caps(weights, architecture) | ({"target_inputs": architecture.dim} if forecast else {})
     return derivative_bounds("loss", order, target=target, loss=loss, outputs=architecture.outputs, **caps)
-
-
-def class_norms_log10(
-    weights: Weights, architecture: Architecture, target: str, loss: str, order: int
-) -> NDArray[np.float64]:
-    """log10 of a proved bound on ‖g‖_s for s = 1..order. `target` and `loss` are names in their registries."""
-    return class_bounds(weights, architecture, target, loss, order).log10_norms

@@ -1,7 +1,6 @@
 """`markovgen bounds`: derivative bounds for a class of layers, and Theorem 1 for a loss."""
 
 import dataclasses
-import json
 import math
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from markovgen.cli.parsing import parse_pairs
+from markovgen.core.strict_json import dumps
 from simulators.errors import InputError
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def bounds(
     result = derivative_bounds(layer, order, method=method, **given)
     theorems = [] if n is None else _theorems(result, n, process, parse_pairs("--param", param), kappa, t, delta)
     if as_json:
-        print(json.dumps(_strict(_document(result, theorems)), allow_nan=False))
+        print(dumps(_document(result, theorems)))
         return
     console = Console(highlight=False, markup=False)
     _show_bounds(console, result)
@@ -120,15 +120,6 @@ def _document(result: "DerivativeBounds", theorems: list["Theorem"]) -> dict[str
     }
 
 
-def _strict(value: Any) -> Any:
-    """JSON has no infinity, so it is written as the string "inf" or "-inf"."""
-    if isinstance(value, dict):
-        return {key: _strict(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_strict(each) for each in value]
-    return str(value) if isinstance(value, float) and math.isinf(value) else value
-
-
 def _upwards(log10: float) -> str:
     """Four digits of 10^log10, rounded up, so that what is printed is still a bound."""
     if math.isinf(log10):
@@ -161,7 +152,7 @@ def _show_bounds(console: Console, result: "DerivativeBounds") -> None:
     if result.log10_by_type:
         rows = [((str(sum(alpha)), "+".join(map(str, alpha))), value) for alpha, value in result.log10_by_type.items()]
     for labels, value in rows:
-        table.add_row(*labels, _upwards(value), f"{value:z.4f}")
+        table.add_row(*labels, _upwards(value), f"{math.ceil(value * 1e4) / 1e4 if abs(value) < 1e11 else value:z.4f}")
     console.print(table)
     console.print(f"Each bound is {_KINDS[result.kind]}.")
 

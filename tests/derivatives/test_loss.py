@@ -8,7 +8,7 @@ import torch
 
 from benchmarks.paper_tables.search import ACTIVATIONS, partial
 from markovgen.bounds.derivatives import derivative_bounds
-from markovgen.bounds.trained import class_bounds, class_caps, class_norms_log10
+from markovgen.bounds.trained import class_bounds, class_caps
 from markovgen.core.architecture import Architecture, Block
 from markovgen.core.losses import LOSSES
 from markovgen.core.targets import TARGETS
@@ -81,7 +81,7 @@ def forward(weights, x):
 @pytest.mark.parametrize("loss", list(LOSSES))
 def test_a_network_lies_in_the_class_read_off_its_weights(loss):
     weights = some_weights()
-    norms = 10 ** class_norms_log10(weights, ARCHITECTURE, "sine", loss, 3)
+    norms = 10 ** class_bounds(weights, ARCHITECTURE, "sine", loss, 3).log10_norms
     x = torch.tensor(np.random.default_rng(1).random((200, 2, 2)))
 
     def g(x):
@@ -90,6 +90,15 @@ def test_a_network_lies_in_the_class_read_off_its_weights(loss):
     assert g(x).max() <= 10 ** class_bounds(weights, ARCHITECTURE, "sine", loss, 1).log10_value
     for s in (1, 2, 3):
         assert 0 < partial(g, x, [torch.eye(4)[0].view(2, 2)] * s).abs().max() <= norms[s - 1]
+
+
+def test_a_forecasts_target_reads_one_state_and_so_is_steeper():
+    # With T = 0, g = f*², whose largest slope along one of the state's two coordinates is above 0.1.
+    weights = {name: np.zeros(shape) for name, shape in ARCHITECTURE.shapes().items()}
+    x = torch.tensor(np.random.default_rng(1).random((2000, 1, 2)), requires_grad=True)
+    slope = torch.autograd.grad(TARGETS["sine"].function(x, torch).square().sum(), x)[0].abs().max()
+    fit, forecast = (class_bounds(weights, ARCHITECTURE, "sine", "squared", 1, flag).log10[0] for flag in (False, True))
+    assert 10**fit < slope <= 10**forecast
 
 
 def test_each_cap_is_read_off_its_own_weight():

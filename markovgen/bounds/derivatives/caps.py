@@ -23,6 +23,7 @@ _PERCEPTRON = ("activation", "d_ff", "d_out", "c_a", "c_b", "c_b1", "c_b2", "c_b
 _PER_BLOCK = (*_ATTENTION, *_PERCEPTRON, "gamma1", "gamma2", "c_beta", "c_beta1", "c_beta2", "w1", "w2")
 _BLOCK = ("d_in", "tokens", "radius", "c_all", *_PER_BLOCK)
 _TRANSFORMER = (*_BLOCK, "depth", "c_readout", "c_readout_bias")
+_TARGET = ("c_target", "r_target", "target_range", "target_inputs")
 NAMES = {
     "activation": ("activation", "radius"),
     "softmax": ("d_in", "radius"),
@@ -31,7 +32,7 @@ NAMES = {
     "perceptron": ("d_in", "radius", "c_all", *_PERCEPTRON),
     "block": _BLOCK,
     "transformer": _TRANSFORMER,
-    "loss": (*_TRANSFORMER, "outputs", "loss", "c_loss", "r_loss", "target", "c_target", "r_target", "target_range"),
+    "loss": (*_TRANSFORMER, "outputs", "loss", "c_loss", "r_loss", "target", *_TARGET),
 }
 
 
@@ -94,6 +95,7 @@ class Task:
     loss: str | Growth
     target: str | Growth
     target_range: float | None  # sup|f*|, where the loss needs it and the target does not state it
+    target_inputs: int | None  # how many numbers a named target reads, if not the model's inputs
 
 
 class Reader:
@@ -204,8 +206,9 @@ class Reader:
             if "radius" in self._given:
                 raise InputError(f"target {target!r} is bounded on the unit cube only; leave the cap radius out")
         needs_range = isinstance(loss, str) and isinstance(target, Growth)
-        task = Task(outputs, loss, target, self.number("target_range") if needs_range else None)
-        for name in ("c_loss", "r_loss", "c_target", "r_target", "target_range"):
+        inputs = self.size("target_inputs") if isinstance(target, str) and "target_inputs" in self._given else None
+        task = Task(outputs, loss, target, self.number("target_range") if needs_range else None, inputs)
+        for name in ("c_loss", "r_loss", *_TARGET):
             if name in self._given and name not in self.used:
                 raise InputError(f"{name} has no meaning with this loss and target; leave it out")
         return task

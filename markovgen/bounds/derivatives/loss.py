@@ -38,6 +38,7 @@ def loss(algebra: Algebra, model: Logs, task: Task, inputs: int) -> Logs:
         if task.target_range is not None:
             target[0] = log(task.target_range)
     else:
+        inputs = task.target_inputs or inputs
         target = np.array([log(TARGETS[task.target].derivative_bound(k, inputs)) for k in range(algebra.order + 1)])
     pair = np.logaddexp(model, target[algebra.orders])
     if isinstance(task.loss, Growth):  # a bound on every partial is an operator norm for ℓ1

@@ -1,0 +1,48 @@
+import json
+
+import pytest
+from hypothesis import settings
+
+from markovgen.cli import invoke
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("no CUDA device")
+
+
+@pytest.fixture
+def run_cli(tmp_path, monkeypatch, capsys):
+    """Run a small main job in an empty folder; later flags override earlier ones. Returns (status, document)."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*flags):
+        status = invoke(["run", "--n", "64,256", "--replicas", "2", "--steps", "20", "--json", *flags])
+        captured = capsys.readouterr()
+        assert status in (0, 1), captured.err
+        return status, json.loads(captured.out, parse_constant=pytest.fail)
+
+    return run
+
+
+@pytest.fixture
+def refusal(tmp_path, monkeypatch, capsys):
+    """Run a command that must be refused, and return its one line."""
+    monkeypatch.chdir(tmp_path)
+
+    def refuse(*arguments, status=2):
+        before = sorted(tmp_path.rglob("*"))
+        assert invoke(arguments) == status
+        captured = capsys.readouterr()
+        assert captured.out == ""
+        assert captured.err.count("\n") == 1
+        assert sorted(tmp_path.rglob("*")) == before
+        return captured.err
+
+    return refuse
