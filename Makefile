@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: run test lint setup
+.PHONY: run test lint setup bench reports
 
 run: $(READY)
 	$(BIN)/python -m markovgen.run --process sin-bm $(ARGS)
@@ -18,6 +18,19 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 setup: $(READY)
+
+bench: $(READY)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[bench]"
+	for name in simulation training finite distances derivatives; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+# A study may fail a check on purpose, which is exit status 1.
+reports: $(READY)
+	for study in experiments/*.toml; do \
+		name=$$(basename $$study .toml); out=runs/$$name-$$(date +%Y%m%d-%H%M%S); \
+		$(BIN)/markovgen run --config $$study --out $$out || [ $$? = 1 ] || exit; \
+		cp $$out/report.html reports/$$name.html || exit; \
+	done
+	$(BIN)/python -m benchmarks.paper_tables.regenerate
 
 # torch goes in first, so that the package's loose bound finds the pinned version in place.
 $(READY): pyproject.toml

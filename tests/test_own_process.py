@@ -96,7 +96,7 @@ def test_a_doubtful_map_gets_a_warning(g, words):
 
 def test_a_step_that_never_contracts_has_only_vacuous_bounds():
     with pytest.warns(ProcessWarning, match="may not contract"):
-        assert mg.distance_bound(mg.step_process(lambda x, noise: 1 - x, dim=2), 10**6).vacuous
+        assert mg.distance_bound(mg.step_process(lambda x, noise: 1 - x), 10**6).vacuous
 
 
 def raising(x, noise):

@@ -66,5 +66,7 @@ def class_bounds(
 
     `target` and `loss` are names in their registries. In a forecast, f* reads the one state after the window.
     """
-    caps = class_caps(weights, architecture) | ({"target_inputs": architecture.dim} if forecast else {})
+    caps = class_caps(weights, architecture)
+    if forecast:
+        caps["target_inputs"] = architecture.dim
     return derivative_bounds("loss", order, target=target, loss=loss, outputs=architecture.outputs, **caps)

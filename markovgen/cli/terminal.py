@@ -57,7 +57,8 @@ def show_summary(document: dict[str, Any], folder: Path, only_the_folder: bool) 
             table.add_column(f"{cells[0].distance_name} bound", justify="right")
             for cell in cells:
                 values = map(summary.number, (cell.empirical_risk, cell.future_risk, cell.gap, cell.bound))
-                distances = map(summary.number, (cell.w1, cell.distances["bound"]["value"]))
+                bound = cell.distances["bound"]
+                distances = summary.number(cell.w1), summary.number(bound["value"]) + " vacuous" * bound["vacuous"]
                 table.add_row(str(cell.n), *values, "vacuous" if cell.vacuous else "", *distances)
             console.print(table)
         console.print(f"\n{summary.kinds(document)}\n", style="dim")

@@ -113,7 +113,7 @@ def fit(
             back(task.loss.derivative(outputs - y, torch) / schedule.batch, gradients)
             adam.step()  # replicas share no entry, so a NaN stays where it arose
         advance(len(block) * count)
-    sound = mean_losses(probe) <= BLOW_UP * (initial + 1)
+    sound = mean_losses(probe) / (initial + 1) <= BLOW_UP  # false for NaN, and so for ∞/∞
     for weight in weights.values():
         sound &= weight.isfinite().flatten(1).all(1)
     return {name: weight[:count] for name, weight in weights.items()}, ~sound[:count]

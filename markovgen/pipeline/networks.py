@@ -79,9 +79,9 @@ def make_rows(
     distances: Mapping[Cell, Distances],
     bounds: Mapping[Cell, DistanceBound],
 ) -> list[Row]:
-    spec = context.spec
+    spec, task = context.spec, context.task
     classes = {
-        network: class_bounds(score.weights, context.task.architecture, spec.target, spec.loss, spec.s[-1])
+        network: class_bounds(score.weights, task.architecture, spec.target, spec.loss, spec.s[-1], task.forecast)
         for network, score in scores.items()
     }
     rows = []

@@ -76,7 +76,7 @@ def decomposition(axes: Axes, cells: list[CellSummary], forecast: dict[str, Any]
     axes.bar(places, noise, color=GREY, alpha=0.45, label="noise: the Bayes risk")
     excess = [(cell.future_risk or 0.0) - noise for cell in cells]
     axes.bar(places, excess, bottom=noise, color=BLUE, label="signal not learned")
-    axes.plot(places, [cell.empirical_risk for cell in cells], "s", color=GREEN, label="training risk")
+    axes.plot(places, np.array([cell.empirical_risk for cell in cells]), "s", color=GREEN, label="training risk")
     axes.axhline(forecast["variance"]["value"], color=ORANGE, linestyle="--", label="the target's variance")
     axes.set_xticks(places, [str(cell.n) for cell in cells])
     axes.set(title="The future risk in its parts", xlabel="path length N", ylabel="median over networks")

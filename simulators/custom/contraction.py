@@ -12,6 +12,7 @@ from simulators.arrays import Floats
 
 TIMES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048)
 FORGOTTEN = 0.05  # the share of the first distance at which to stop; well above the clouds' sampling noise
+PATIENCE = 128  # paths that have hardly come closer by this time will not meet by the last
 NO_CONTRACTION = 1 - 1e-9  # stands for κ = 1, and makes every bound vacuous
 
 
@@ -20,7 +21,7 @@ class Contraction:
     kappa: float
     interval: tuple[float, float]  # about 95%
     coupling: float  # D, for the interval's upper end
-    forgot: bool  # whether the paths came together within the last of TIMES
+    forgot: bool  # whether the paths came together in time
 
 
 def estimate_contraction(starts: Floats, clouds_at: Callable[[int], Floats]) -> Contraction:
@@ -34,7 +35,9 @@ def estimate_contraction(starts: Floats, clouds_at: Callable[[int], Floats]) -> 
             clouds = np.sort(clouds, axis=2)
         history.append(np.array([np.abs(clouds[a] - clouds[b]).sum(-1).mean(-1) for a, b in pairs]))
         times.append(n)
-        if forgot := bool(history[-1].mean(axis=1).max() <= FORGOTTEN * apart.max()):
+        left = history[-1].mean(axis=1).max() / max(apart.max(), 1e-300)
+        forgot = bool(left <= FORGOTTEN)
+        if forgot or (n >= PATIENCE and left > 1 - FORGOTTEN):
             break
     distances = np.array([np.broadcast_to(apart[:, None], history[0].shape), *history])  # (time, pair, batch)
 

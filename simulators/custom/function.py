@@ -47,21 +47,23 @@ class UserFunction:
         forms = ["numbers", "arrays"] if noise.size == 1 else ["arrays", "numbers"]
         if state is None or state.size != noise.size:
             forms = ["numbers" if state is None else "arrays"]
-        trial = (noise if state is None else state)[None], noise[None, None]
+        start = (noise if state is None else state)[None]
         failures = []
         for form in forms:
             self._loop = _make_loop(self._plain, form, self.is_step, lambda loop: loop)
             try:
-                first = self(*trial)
+                first = self(start, noise[None, None].copy())
                 break
             except InputError as error:
                 failures.append(error)
         else:
             # A value out of range says more than an error from the form that the function was not written for.
             raise min(failures, key=lambda error: " raised " in str(error))
-        if not np.array_equal(first, self(*trial)):
+        if not np.array_equal(first, self(start, noise[None, None].copy())):
             raise InputError(f"{self.name} gave two results for one input; take all randomness from its noise argument")
-        self.slow_because = self._compile(form, trial)
+        self.slow_because = self._compile(form, (start, noise[None, None].copy()))
+        # Roughly how many steps a second or two buys.
+        self.budget = 2**21 if self.slow_because else 2**23 if form == "arrays" else 2**26
 
     def __call__(self, states: Floats, noise: Floats, first_step: int = 1) -> Floats:
         """From (paths, dim) and (paths, steps, noise) to (paths, steps, dim)."""
@@ -107,10 +109,13 @@ def _make_loop(function: Callable[..., Any], form: str, is_step: bool, jit: Call
     """The same source runs as Python and under numba."""
 
     def step_arrays(state: Floats, noise: Floats, out: Floats, extras: tuple[Any, ...]) -> None:
-        new = np.asarray(function(state.copy(), noise.copy(), *extras)).ravel()
+        for i in range(out.size):  # the function may write into its argument. Slices take seconds to compile
+            out[i] = state[i]
+        new = np.asarray(function(out, noise, *extras)).ravel()
         if new.size != out.size:
             raise ValueError("a result of the wrong length")
-        out[:] = new
+        for i in range(out.size):
+            out[i] = new[i]
 
     def step_numbers(state: Floats, noise: Floats, out: Floats, extras: tuple[Any, ...]) -> None:
         for i in range(out.size):

@@ -12,12 +12,12 @@ import numpy as np
 
 from simulators.arrays import Floats
 from simulators.base import Constant, Constants, Process
-from simulators.custom.contraction import TIMES, Contraction, estimate_contraction, estimate_variance_proxy
+from simulators.custom.contraction import PATIENCE, TIMES, Contraction, estimate_contraction, estimate_variance_proxy
 from simulators.custom.function import UserFunction
 from simulators.laws import Law, LineLaw
 from simulators.streams import generator
 
-BATCHES = 8
+BATCHES = 16
 STATIONARY = 1e-4  # the law counts as stationary once D κ^t is below this
 MAX_BURN_IN = 2 * TIMES[-1]
 SEED = 0  # the estimates belong to the process, so they do not change with a run's seed
@@ -58,9 +58,9 @@ class SimulatedProcess(Process):
         """The estimate of κ, with its interval. The bounds use the interval's upper end."""
         if self._origin is not self:
             return self._origin.contraction
-        starts, size = self._trial_starts(), 1024 if self._function.slow_because else 4096
+        starts, size = self._trial_starts(), 512 if self._function.slow_because else 4096
         if self.dim > 1 and not self.independent:
-            size //= 8  # paths that share their noise have no noise floor to stay above
+            size //= 16  # paths that share their noise have no noise floor to stay above
         clouds, now = [np.tile(start, (BATCHES * size, 1)) for start in starts], 0
 
         def clouds_at(n: int) -> Floats:
@@ -80,8 +80,10 @@ class SimulatedProcess(Process):
         steps = [self._advance(np.tile(start, (4096, 1)), 1, generator(SEED, 2)) for start in self._trial_starts()]
         proxy = estimate_variance_proxy(np.array([self._observe(step) for step in steps]), self.independent)
         found = self.contraction
-        estimates = (Constant(value, "estimated") for value in (found.coupling, found.interval[1], proxy))
-        return Constants(*estimates, log_sobolev=None, reversible=False)  # type: ignore[misc]
+        if not found.forgot:  # then the starts say little of where paths go, so take what holds for any step
+            proxy = self.dim**2 / 4
+        coupling, kappa, variance = (Constant(x, "estimated") for x in (found.coupling, found.interval[1], proxy))
+        return Constants(coupling, kappa, variance, log_sobolev=None, reversible=False)
 
     def start_distance(self) -> float:
         return self._distance_from(self._start())
@@ -112,12 +114,14 @@ class SimulatedProcess(Process):
     @property
     def _burn_in(self) -> int:
         kappa, coupling = self.kappa, self.constants.coupling.value
+        if kappa**MAX_BURN_IN > 1 / 2:  # no burn-in would do, and the law's error says so
+            return PATIENCE
         return min(max(1, math.ceil(math.log(STATIONARY / coupling) / math.log(kappa))), MAX_BURN_IN) if kappa else 1
 
     @cached_property
     def _stationary_pool(self) -> Floats:
         """Independent latent states from the end of the burn-in: as many as a few seconds buy."""
-        budget = 2**22 if self._function.slow_because else 2**26
+        budget = self._function.budget
         size = int(np.clip(budget // (self._burn_in * self.dim), 2**15, max(2**15, 2**20 // self.dim)))
         return self._advance(np.tile(self._latent, (size, 1)), self._burn_in, generator(SEED, 3))
 
