@@ -79,5 +79,6 @@ def _decay_case(curve: Transient, kappa: float) -> Case | None:
         verdict = "fail" if slower(lower) else "inconclusive"
     decay, low, high = (math.exp(value) for value in (slope.value, *slope.interval))
     end = "W1" if curve.exact else f"W1's {'lower' if upper is None else 'upper'} end"
-    finding = f"{end} shrinks by a factor {decay:.4g} a step, against κ = {kappa:.4g}"
+    digits = 4 + int(-math.log10(1 - kappa))  # a slow chain's κ must not print as 1
+    finding = f"{end} shrinks by a factor {decay:.{digits}g} a step, against κ = {kappa:.{digits}g}"
     return Case(f"decay from {curve.start}", verdict, decay, (low, high), kappa, finding)

@@ -82,8 +82,11 @@ def _operator(chain: TanhChain, fineness: float) -> tuple[Floats, list[Floats]]:
 @functools.lru_cache(maxsize=256)
 def _weights(chain: TanhChain, fineness: float, start: tuple[float, ...], t: int) -> Floats:
     """The law of y on the grid at a time t ≥ 1."""
-    weights = _spread(np.ones(1), chain.bells(chain.means(np.array([start])), chain.axis(fineness)))
-    for _ in range(t - 1):
+    if t == 1:
+        return _spread(np.ones(1), chain.bells(chain.means(np.array([start])), chain.axis(fineness)))
+    earlier = t & (t - 1) or t // 2  # a round number, so that nearby times share their work
+    weights = _weights(chain, fineness, start, earlier)
+    for _ in range(t - earlier):
         weights, before = _spread(weights, _operator(chain, fineness)[1]), weights
         if np.abs(weights - before).sum() < SETTLED:
             break
