@@ -9,7 +9,7 @@ from markovgen.distances.measures import Points, Target
 from markovgen.distances.transport import solve_transport
 from markovgen.distances.witnesses import Cones, Lower
 
-FLOOR_POINTS = 1024
+PROBES = 1021  # points that are enough to judge by
 
 
 class CubeDistance:
@@ -19,10 +19,10 @@ class CubeDistance:
     """
 
     def __init__(self, target: Target, n: int, sites: int, pairs: int) -> None:
-        self.target, self.pairs = target, pairs
+        self.target, self.sites, self.pairs = target, sites, pairs
         self.kept, self.error = target.factors[0], target.excess()
         if len(self.kept) > sites and (target.fresh or n * len(self.kept) > pairs):
-            chosen = Points.equal(self.kept.at[np.linspace(0, len(self.kept) - 1, sites).astype(int)]).merged()
+            chosen = _some(self.kept, sites)
             self.kept, moved = _move(self.kept, chosen)
             self.error += moved
             if target.fresh and target.excess(sites) < self.error:  # in many dimensions, moving costs more than noise
@@ -30,7 +30,12 @@ class CubeDistance:
 
     def __call__(self, points: Points) -> tuple[float, Lower, float]:
         """An estimate, a lower end and an upper end."""
-        kept, moved = _move(points, self.kept) if len(points) * len(self.kept) > self.pairs else (points, 0.0)
+        kept, moved = points, 0.0
+        if len(points) * len(self.kept) > self.pairs:
+            # Sharing the target's sites leaves the least noise, unless the two measures lie apart.
+            own, probes = _some(points, self.sites), Points.equal(points.at[1 :: max(len(points) // PROBES, 1)])
+            apart = len(points) > 2 * self.sites and _move(probes, self.kept)[1] > 1.5 * _move(probes, own)[1]
+            kept, moved = _move(points, own if apart else self.kept)
         cost, potential = solve_transport(kept.at, self.kept.at, kept.weights, self.kept.weights)
         witness = Cones(kept.at, potential)
         return (
@@ -50,10 +55,14 @@ def cone_lower(witness: Cones, own_mean: float, target: Target) -> Lower:
     if target.fresh is None:
         return Lower(own_mean - float(first.weights @ witness(first.at)) - target.error, target.kind, witness)
     # A floor narrows the range that the sampling error depends on, and can only raise the first mean.
-    witness = replace(witness, floor=float(witness(first.at[:FLOOR_POINTS]).min()))
+    witness = replace(witness, floor=float(witness(first.at[:PROBES]).min()))
     values = witness(target.fresh.at)
     error = target.mean_error(float(values.var()), float(witness.heights.max()) - witness.floor)
     return Lower(own_mean - float(values.mean()) - error, target.kind, witness)
+
+
+def _some(points: Points, count: int) -> Points:
+    return Points.equal(points.at[np.linspace(0, len(points) - 1, count).astype(int)]).merged()
 
 
 def _move(points: Points, sites: Points) -> tuple[Points, float]:

@@ -9,6 +9,7 @@ from markovgen.distances.measures import Box
 
 MAX_ORDER = 6  # of a spline; higher differences drown in rounding
 MAX_CELLS = 256
+MAX_ROUGH_DIM = 5  # above this, no grid that fits helps with W1
 MAX_ENTRIES = 2**21  # grid points times derivatives: 16 MB an array
 MAX_GAIN = 2e10  # by which differences may magnify rounding, so that its allowance stays near 1e-4
 
@@ -20,13 +21,14 @@ class Effort:
     least_entries: int  # a grid this small is cheap, however few the points
     flow_steps: int
     function_steps: int
-    step_entries: float  # steps times entries, above which the steps are cut to those of QUICK
+    step_entries: float  # a large grid gets fewer steps, to stay within this product, but never fewer than QUICK's
     sites: int  # the points that stand for a large target in a transport solve
     pairs: int  # the largest cost matrix
 
-    def steps(self, wanted: str, entries: int) -> int:
+    def steps(self, wanted: str, entries: int, order: int) -> int:
         most, least = (effort.flow_steps if wanted == "flows" else effort.function_steps for effort in (self, QUICK))
-        return int(np.clip(self.step_entries / entries, least, most))
+        budget = self.step_entries / (4 if order == 1 else 1)  # W1's error is the grid's, not the iteration's
+        return int(np.clip(budget / entries, least, most))
 
 
 QUICK = Effort(1.0, (3,), 0, 20, 48, 0, 1024, 2**20)  # for each of many paths
@@ -63,6 +65,8 @@ def spline_plan(box: Box, s: int, n: int, effort: Effort) -> tuple[int, int] | N
 
 def _cells(box: Box, order: int, wish: float, least: int, extra: int, effort: Effort) -> int | None:
     """The most cells up to `wish` that fit, for a grid with `extra` more points than cells along an axis."""
+    if order == 1 and len(box.low) > MAX_ROUGH_DIM:
+        return None
     dim, cheap = len(box.low), effort.least_entries * (25 if order == 1 else 1)  # W1 needs a much finer grid
     # Second derivatives are held to 1, so a smooth witness has features of size 1 in however large a box.
     wish *= effort.fineness * (max(float(box.widths.max()), 1.0) if order > 1 else 1.0)

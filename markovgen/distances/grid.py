@@ -18,7 +18,7 @@ class GridUpper:
     def __init__(self, target: Target, box: Box, order: int, cells: int, effort: Effort) -> None:
         self.box, self.order, self.cells = box, order, cells
         self.programme = _node_programme(tuple(box.widths), order, cells)
-        self.steps = effort.steps("flows", self.programme.entries)
+        self.steps = effort.steps("flows", self.programme.entries, order)
         self.masses, self.error = self._deposit(target.factors)
         self.error += target.excess()
         if target.coarse:
@@ -39,7 +39,7 @@ class GridLower:
     def __init__(self, target: Target, box: Box, s: int, degree: int, cells: int, effort: Effort) -> None:
         self.target, self.box, self.degree, self.cells = target, box, degree, cells
         self.programme = _spline_programme(tuple(box.widths), s, degree, cells)
-        self.steps = effort.steps("function", self.programme.entries)
+        self.steps = effort.steps("function", self.programme.entries, s)
         self.masses, self.error = self._deposit(target.factors), target.error
         self.fresh = self._deposit((target.fresh,)) if target.fresh else None
         if target.coarse:

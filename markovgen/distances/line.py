@@ -63,6 +63,22 @@ class SampleLine(LineLaw):
         return self.means[np.searchsorted(self.at, x, "right")]
 
 
+class WholeLine(LineLaw):
+    """A law on [0, 1] that may be asked about any real number."""
+
+    def __init__(self, law: LineLaw) -> None:
+        self.law = law
+
+    def cdf(self, x: Floats) -> Floats:
+        return np.where(x < 0, 0.0, self.law.cdf(x.clip(0, 1)))
+
+    def quantile(self, u: Floats) -> Floats:
+        return self.law.quantile(u)
+
+    def partial_mean(self, x: Floats) -> Floats:
+        return np.where(x < 0, 0.0, self.law.partial_mean(x.clip(0, 1)))
+
+
 def line_witness(sample: Points, law: LineLaw, low: float, high: float) -> tuple[float, Floats, Floats]:
     """W1 between weighted points and a law, and the corners and heights of a broken line that attains it.
 

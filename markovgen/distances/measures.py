@@ -76,14 +76,14 @@ class Target:
         return Target((self.factors[0].column(axis),), self.error, coarse, fresh, min(self.spread, 1), self.surprise)
 
     def excess(self, draws: int | None = None) -> float:
-        """How far the distance to the law can exceed that to this target, or to its first `draws` points.
+        """How far the distance to the law can exceed that to this target, or to `draws` of its points.
 
         It is at most the mean over samples (Jensen), and one sample is close to that mean (McDiarmid).
         """
         return self.error + self.spread * math.sqrt(self.surprise / (2 * (draws or len(self.factors[0]))))
 
     def mean_error(self, variance: float, extent: float) -> float:
-        """How far a function's mean on `fresh` can be below the law's: Maurer and Pontil (2009), Theorem 4."""
+        """How far a function's mean on `fresh` can be below the law's (empirical Bernstein)."""
         assert self.fresh is not None
         share = (self.surprise + math.log(2)) / (len(self.fresh) - 1)
         return math.sqrt(2 * max(variance, 0.0) * share) + 7 * extent * share / 3

@@ -19,7 +19,7 @@ from simulators.streams import MAX_SEED
 
 # A law that must be sampled gets draws in proportion to the path, so that their error does not bend the fitted rate.
 DRAWS_PER_POINT, MIN_DRAWS, MAX_DRAWS = 64, 2**14, 2**21
-SOLVE_DRAWS_PER_POINT = 4
+SOLVE_DRAWS_PER_POINT = 3
 
 
 class PathDistance:
@@ -58,7 +58,7 @@ def mean_w1_ends(points: Floats, law: Law, rng: np.random.Generator) -> tuple[fl
 
     They are the cost of transport to fresh draws, and the value of that solve's witness on other draws.
     """
-    draws, fresh = (law.sample(SOLVE_DRAWS_PER_POINT * len(points), rng) for _ in range(2))
+    draws, fresh = np.split(law.sample(2 * SOLVE_DRAWS_PER_POINT * len(points), rng), 2)
     cost, potential = solve_transport(points, draws)
     witness = Cones(points, potential)
     return float(witness(points).mean() - witness(fresh).mean()) - law.error, cost + law.error

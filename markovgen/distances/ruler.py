@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from markovgen.distances.cube import CubeDistance, nearest_lower
-from markovgen.distances.effort import Effort, node_plan, spline_plan
-from markovgen.distances.line import SampleLine, line_witness
+from markovgen.distances.effort import QUICK, Effort, node_plan, spline_plan
+from markovgen.distances.line import SampleLine, WholeLine, line_witness
 from markovgen.distances.measures import EPSILON, Box, Kind, Points, Target
 from markovgen.distances.targets import LawTargets
 from markovgen.distances.taylor import taylor_upper
-from markovgen.distances.transport import has_solver
+from markovgen.distances.transport import has_solver, paired_cost
 from markovgen.distances.witnesses import Additive, BrokenLine, Lower, Witness, zero
 from simulators.errors import ComputationError
 from simulators.laws import LineLaw
@@ -22,6 +22,16 @@ MAX_MERGED = 2**17
 SOLVE_DRAWS, FRESH_VALUES = 2**15, 2**15
 
 Upper = tuple[float, Kind]
+
+
+@dataclass(frozen=True)
+class Solved:
+    """W1 by a solve: its cost, and the ends that follow."""
+
+    cost: float
+    lower: Lower
+    upper: float
+    whole: bool  # no point was moved, so no other route can do better
 
 
 @dataclass(frozen=True)
@@ -49,18 +59,15 @@ class Ruler:
         """Without `solve`, an exact W1 is found only where nothing else gives a fair upper end."""
         lowers = [Lower(0.0, "numerical", zero)]
         uppers: list[Upper] = [(float(self.hull.widths.sum()), "numerical")]
-        transport, exact = None, False
-        if self.dim == 1 and (s == 1 or solve):
-            transport, lower, upper = self._line(points, 0)
-            uppers.append((upper, lower.kind))
-            lowers += [lower] * (exact := s == 1)
-        elif self.dim > 1 and (solved := self._solve(points, s, solve)):
-            transport, lower, upper, exact = solved
-            uppers.append((upper, lower.kind))
-            lowers += [lower] * (s == 1)
-        if not (exact and s == 1):
+        solved = self._solve(points, s, solve) if self.dim > 1 else self._line(points, 0) if s == 1 or solve else None
+        if solved:
+            uppers.append((solved.upper, solved.lower.kind))  # d_s falls with s
+        if solved and s == 1:
+            lowers.append(solved.lower)
+        if not (solved and s == 1 and solved.whole):
             lowers += self._lower_ends(points, s)
             uppers += self._upper_ends(points, s)
+        transport = solved.cost if solved else None
         return self._bracket(max(lowers, key=lambda end: end.value), min(uppers), transport, len(points))
 
     @functools.cached_property
@@ -88,14 +95,16 @@ class Ruler:
             raise ComputationError(f"the distance's ends cross, at {ends}; check that the law's methods agree")
         return Bracket(lower.value - error, high, lower.witness, *kinds, transport)
 
-    def _line(self, points: Points, axis: int) -> tuple[float, Lower, float]:
+    def _line(self, points: Points, axis: int) -> Solved:
         line, error, kind = self.lines[axis]
+        line = WholeLine(line) if self.law else line
         value, corners, heights = line_witness(points.column(axis), line, self.box.low[axis], self.box.high[axis])
-        return value, Lower(value - error, kind, BrokenLine(corners, heights)), value + error
+        return Solved(value, Lower(value - error, kind, BrokenLine(corners, heights)), value + error, True)
 
-    def _solve(self, points: Points, s: int, wanted: bool) -> tuple[float, Lower, float, bool] | None:
-        """The results of a transport solve, if one is called for, and whether it took every point."""
-        needed, pairs = self.dim > GRID_DIM or (wanted and s == 1), math.inf
+    def _solve(self, points: Points, s: int, wanted: bool) -> Solved | None:
+        """A transport solve, if one is called for."""
+        gridless = self.dim > GRID_DIM and (wanted or s == 1 or not self._node_plan(2))
+        needed, pairs = gridless or (wanted and s == 1), math.inf
         if not (needed or wanted or s == 1):
             return None
         if (atoms := self.atoms) and (needed or len(atoms.factors[0]) <= FEW_PAIRS):
@@ -104,13 +113,13 @@ class Ruler:
         if not needed and (pairs > FEW_PAIRS or not has_solver()):
             return None
         cube = CubeDistance(atoms, len(points), self.effort.sites, self.effort.pairs) if atoms else self._law_cube
-        return *cube(points), pairs <= self.effort.pairs
+        return Solved(*cube(points), pairs <= self.effort.pairs)
 
     def _upper_ends(self, points: Points, s: int) -> list[Upper]:
         plans = {self._node_plan(min(s, order)) for order in self.effort.orders}
         ends = [(self._grid_upper(*plan)(points), self._joint(plan[0]).kind) for plan in plans if plan]
         if isinstance(self.other, Points):
-            ends.append((taylor_upper(points, self.other, s), "numerical"))
+            ends.append((min(taylor_upper(points, self.other, s), paired_cost(points, self.other)), "numerical"))
         return ends
 
     def _lower_ends(self, points: Points, s: int) -> list[Lower]:
@@ -125,7 +134,7 @@ class Ruler:
 
     def _coordinate_lower(self, points: Points, s: int, axis: int) -> Lower:
         if s == 1:
-            found = self._line(points, axis)[1]
+            found = self._line(points, axis).lower
         else:
             found = grid(points.column(axis)) if (grid := self._grid_lower(s, axis)) else Lower(0.0, "numerical", zero)
         return found if found.value > 0 else Lower(0.0, "numerical", zero)
@@ -157,10 +166,11 @@ class Ruler:
         from markovgen.distances.grid import GridLower
 
         box = self.box if axis is None else self.box.side(axis)
-        if not (plan := spline_plan(box, s, self.n, self.effort)):
+        effort = self.effort if axis is None or self.dim <= GRID_DIM else QUICK
+        if not (plan := spline_plan(box, s, self.n, effort)):
             return None
         if axis is None:
             target = self._joint(s)
         else:
             target = self.other.column(axis, s) if isinstance(self.other, LawTargets) else self._joint(s).column(axis)
-        return GridLower(target, box, s, *plan, self.effort)
+        return GridLower(target, box, s, *plan, effort)

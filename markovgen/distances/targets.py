@@ -15,7 +15,7 @@ from simulators.streams import generator
 LINE_CELLS = 2048
 NODES = {0: 1, 1: 1024, 2: 256, 3: 48}  # along each coordinate, by the number of random ones
 MAX_ATOMS = 4096
-MAX_DRAWN_VALUES = 2**22
+FEWEST_DRAWS, MAX_DRAWN_VALUES = 2**14, 2**22
 
 
 class LawTargets:
@@ -23,14 +23,23 @@ class LawTargets:
 
     def __init__(self, law: Law, draws: int, seed: int) -> None:
         self.law, self.draws, self.seed = law, min(draws, MAX_DRAWN_VALUES // law.dim), seed
-        self.lines = law.marginals()
+        self.lines, self.surprise = law.marginals(), math.log((JOINT_CLAIMS + law.dim) / MISS)
+        self._drawn = functools.cache(lambda count: self.sample(count, count, 1))
+        # Independent coordinates are so many more independent draws, each of range 1.
+        self.spread = math.sqrt(law.random_dim) if law.independent else law.random_dim
+        if law.kind == "estimated" and law.error > 0:  # its draws are dear, and cannot make up for its own error
+            enough = self.surprise / 8 * (self.spread / max(law.error, 1e-9)) ** 2
+            self.draws = min(self.draws, max(int(enough), FEWEST_DRAWS))
 
     def joint(self, s: int) -> Target:
         if self.lines and self.law.independent:
             parts = [self.column(axis, s) for axis in range(self.law.dim)]
             return Target(tuple(part.factors[0] for part in parts), sum(part.error for part in parts))
+        if s > 1:
+            return self.atoms or self._rule or self._drawn(self.draws)
         # A rule is far from its law in W1, however well it integrates smooth functions.
-        return self.atoms or (self._rule if s > 1 else None) or self._large_sample
+        # Above two dimensions W1 dwarfs the sampling error, so fewer draws do.
+        return self.atoms or self._drawn(self.draws // (4 if self.law.dim > 2 else 1))
 
     def column(self, axis: int, s: int) -> Target:
         if not self.lines:
@@ -39,11 +48,9 @@ class LawTargets:
         return Target((points,), rough if s == 1 else smooth)
 
     def sample(self, draws: int, fresh: int, stream: int) -> Target:
-        law, rng = self.law, generator(self.seed, stream)
-        first, second = (Points.equal(self._checked(law.sample(count, rng), count)) for count in (draws, fresh))
-        # Independent coordinates are so many more independent draws, each of range 1.
-        spread = math.sqrt(law.random_dim) if law.independent else law.random_dim
-        return Target((first,), fresh=second, spread=spread, surprise=math.log((JOINT_CLAIMS + law.dim) / MISS))
+        drawn = self._checked(self.law.sample(draws + fresh, generator(self.seed, stream)), draws + fresh)
+        first, second = Points.equal(drawn[:draws]), Points.equal(drawn[draws:])
+        return Target((first,), fresh=second, spread=self.spread, surprise=self.surprise)
 
     @functools.cached_property
     def atoms(self) -> Target | None:
@@ -68,10 +75,6 @@ class LawTargets:
         fine, coarse = (self._points(self.law.quadrature(count)) for count in (nodes, nodes // 2 + 1))
         # If refining changes nothing, the rule's error cannot be seen.
         return Target((fine,), coarse=coarse) if fine and coarse and len(fine) > len(coarse) else None
-
-    @functools.cached_property
-    def _large_sample(self) -> Target:
-        return self.sample(self.draws, self.draws, 1)
 
     def _points(self, rule: Quadrature | None) -> Points | None:
         if rule is None or not (rule.weights >= -1e-15).all():

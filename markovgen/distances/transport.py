@@ -1,10 +1,12 @@
 """Exact W1 between weighted points, for the ℓ1 metric, by POT's network simplex."""
 
 import importlib.util
+import math
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from markovgen.distances.measures import Points
 from simulators.arrays import Floats
 from simulators.errors import ComputationError, InputError
 
@@ -42,3 +44,10 @@ def solve_transport(
     if log["result_code"] != OPTIMAL:  # POT only warns, and returns a cost that is too high
         raise ComputationError(f"the transport solver stopped before the optimum ({log['warning']}); use fewer points")
     return float(cost), log["u"]
+
+
+def paired_cost(first: Points, second: Points) -> float:
+    """The cost of matching the points in the order given, or infinity if their weights differ. It is at least W1."""
+    if not np.array_equal(first.weights, second.weights):
+        return math.inf
+    return float(first.weights @ np.abs(first.at - second.at).sum(axis=1))

@@ -22,7 +22,8 @@ LINE_PATHS, FEWER_LINE_PATHS, LONG_PATH = 2000, 1000, 2**16
 # In more dimensions a distance costs more and varies less from path to path. W1 costs most and varies least.
 PLANE_PATHS, CUBE_PATHS = 64, 32
 CHUNK_VALUES = 2**18
-RATE_LENGTHS = (64, 128, 256, 512)  # for W1 above two dimensions: short enough to solve on every point
+# The rate of W1 above two dimensions comes from paths that are short enough to solve on every point.
+SHORTEST_SOLVED, LONGEST_SOLVED, SOLVED_POINTS = 16, 2048, 2**14
 
 
 class Meter:
@@ -64,8 +65,8 @@ def training_distances(context: Context, paths: Floats) -> dict[Cell, Distances]
 def own_distances(context: Context) -> tuple[dict[Cell, Distances], dict[int, dict[int, Distances]]]:
     """On fresh paths, independent for each N: d_s in each cell, and d_s to the stationary law by s and N."""
     spec, count = context.spec, functools.partial(_path_count, context)
-    short = [n for n in RATE_LENGTHS if long_enough(n, context.kappa)] if 1 in spec.s and context.inputs > 2 else []
-    orders = [s for s in spec.s if s > 1 or len(short) < 3]
+    short = _solved_lengths(context) if 1 in spec.s and context.inputs > 2 else []
+    orders = [s for s in spec.s if s > 1 or len(short) < 2]
     groups = [group for group in ([s for s in spec.s if s == 1], [s for s in spec.s if s > 1]) if group]
     advance = context.progress("check", sum(count(n, group[0]) * n for n in spec.n for group in groups))
     found: dict[Cell, Distances] = {}
@@ -113,10 +114,16 @@ def _measure(
     return {cell: Distances.join([part[cell] for part in parts]) for cell in cells}
 
 
+def _solved_lengths(context: Context) -> list[int]:
+    longest = min(context.spec.n[-1], LONGEST_SOLVED)
+    return [n for n in (longest // 16, longest // 4, longest) if n >= SHORTEST_SOLVED and long_enough(n, context.kappa)]
+
+
 def _mean_w1(context: Context, lengths: list[int]) -> dict[int, Distances]:
     """Ends that bracket W1 on average over paths, which is all that a rate needs. They are closer than a grid's."""
     spec, law = context.spec, context.process.law(math.inf, context.spec.span)
-    advance = context.progress("rate", CUBE_PATHS * sum(lengths))
+    counts = {n: min(SOLVED_POINTS // n, CUBE_PATHS) for n in lengths}
+    advance = context.progress("rate", sum(n * count for n, count in counts.items()))
 
     def measure(job: tuple[int, int]) -> tuple[float, float]:
         n, index = job
@@ -126,7 +133,7 @@ def _mean_w1(context: Context, lengths: list[int]) -> dict[int, Distances]:
         return ends
 
     found = {}
-    for n in lengths:
-        lower, upper = np.array(map_threads(measure, [(n, i) for i in range(CUBE_PATHS)], context.jobs)).T
+    for n, count in counts.items():
+        lower, upper = np.array(map_threads(measure, [(n, i) for i in range(count)], context.jobs)).T
         found[n] = Distances(upper, lower, upper, "estimated")
     return found
