@@ -36,7 +36,8 @@ def tanh_path(values: Floats, state: Floats, matrix: Floats, sigma: float) -> No
 
 @kernel
 def _normal_cdf(z: float) -> float:
-    return math.erfc(-z * math.sqrt(0.5)) / 2
+    """Never rounded to 0 or 1, from where no path could go on."""
+    return min(max(math.erfc(-z * math.sqrt(0.5)) / 2, 1e-300), 1 - 2.0**-53)
 
 
 @kernel

@@ -14,6 +14,7 @@ from simulators.laws import Law, LineLaw, Quadrature
 from simulators.transitions.lines import TableLine, normal_rule, table_line
 
 LOGISTIC_REACH = 37.0  # the logistic function is 0 or 1 to rounding beyond this
+INTERIOR = 1e-300, 1 - 2**-53  # a point that rounded to 0 or 1 could not be used as a start
 WIDEST_RULE = 4.0  # with a larger scale a rule's nodes would step over the whole rise of the link
 
 
@@ -96,7 +97,7 @@ class GaussianLaw(Law):
 
     def _observe(self, noise: Floats) -> Floats:
         z = np.einsum("ij,njd->nid", self.factor, noise.reshape(len(noise), len(self.means), -1)) + self.means
-        return (ndtr if self.link == "probit" else expit)(z).reshape(len(noise), self.dim)
+        return (ndtr if self.link == "probit" else expit)(z).reshape(len(noise), self.dim).clip(*INTERIOR)
 
 
 def autoregressive_factor(a: float, first_scale: float, step_scale: float, states: int) -> Floats:

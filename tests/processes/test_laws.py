@@ -181,6 +181,20 @@ def test_the_conditional_law_is_that_of_what_follows(name):
     assert np.corrcoef(means, paths[:, 5, 0])[0, 1] > 0.4
 
 
+@pytest.mark.parametrize("name", ["reflected-bm", "tanh-ar", "copula-ar", "gibbs-beta", "double-well", "finite", "iid"])
+def test_a_chain_can_go_on_from_the_outermost_points_of_a_rule(name):
+    process = mg.process(name)
+    points = process.law().quadrature(128).points
+    for state in (points.min(axis=0), points.max(axis=0)):
+        assert process.conditional_law(state[None], 0).observed == tuple(state)
+
+
+def test_a_copula_path_near_a_face_can_be_continued():
+    process = mg.process("copula-ar", dim=2, a=0.999, start=[1e-300, 1 - 2**-53])
+    for path in process.simulate(30, 20):
+        assert process.conditional_law(path, 1).marginals()[1].mean > 7
+
+
 @pytest.mark.parametrize("name", ["sigmoid-bm", "fgn"])
 def test_no_conditional_law_is_given_where_the_last_state_is_not_enough(name):
     process = mg.process(name)
