@@ -45,4 +45,4 @@ def main(n: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 16384)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 4096)
