@@ -7,8 +7,9 @@ from scipy.spatial import KDTree
 
 from markovgen.distances.measures import Points, Target
 from markovgen.distances.transport import solve_transport
-from markovgen.distances.witnesses import Cones, Lower
+from markovgen.distances.witnesses import Cones, Lower, zero
 
+MAX_WITNESSED = 2**17  # on more points than this, a witness from the sites is slow and misses most of W1
 PROBES = 1021  # points that are enough to judge by
 
 
@@ -25,6 +26,7 @@ class CubeDistance:
             chosen = _some(self.kept, sites)
             self.kept, moved = _move(self.kept, chosen)
             self.error += moved
+            self.pairs = min(pairs, 2 * sites**2)  # the solve is no longer exact, so the largest one is not worth it
             if target.fresh and target.excess(sites) < self.error:  # in many dimensions, moving costs more than noise
                 self.kept, self.error = chosen, target.excess(sites)
 
@@ -37,12 +39,10 @@ class CubeDistance:
             apart = len(points) > 2 * self.sites and _move(probes, self.kept)[1] > 1.5 * _move(probes, own)[1]
             kept, moved = _move(points, own if apart else self.kept)
         cost, potential = solve_transport(kept.at, self.kept.at, kept.weights, self.kept.weights)
-        witness = Cones(kept.at, potential)
-        return (
-            cost,
-            cone_lower(witness, float(points.weights @ witness(points.at)), self.target),
-            cost + moved + self.error,
-        )
+        witness, lower = Cones(kept.at, potential), Lower(0.0, self.target.kind, zero)
+        if kept is points or len(points) + len(self.target.factors[0]) <= MAX_WITNESSED:
+            lower = cone_lower(witness, float(points.weights @ witness(points.at)), self.target)
+        return cost, lower, cost + moved + self.error
 
 
 def nearest_lower(points: Points, target: Target) -> Lower:

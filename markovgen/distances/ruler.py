@@ -155,7 +155,7 @@ class Ruler:
 
     @functools.cached_property
     def _law_cube(self) -> CubeDistance:
-        return CubeDistance(self._sample, self.n, self.effort.sites, min(self.effort.pairs, 2 * self.effort.sites**2))
+        return CubeDistance(self._sample, self.n, self.effort.sites, self.effort.pairs)
 
     def _make_upper(self, order: int, cells: int) -> Callable[[Points], float]:
         from markovgen.distances.grid import GridUpper

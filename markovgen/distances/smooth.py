@@ -17,6 +17,7 @@ from simulators.laws import Law
 from simulators.streams import MAX_SEED
 
 MAX_S = 1000
+MAX_SOLVED = 2**17
 DRAWS = 2**20  # from a law that offers nothing better
 
 
@@ -87,7 +88,8 @@ def smooth_distance(
         first, second = (Points(p.at - origin, p.weights) for p in (first, check_weighted("y", y_at, y_weights)))
         shifted = Box(np.zeros(dim), domain.widths)
         ruler = Ruler(second, min(len(first), len(second)), shifted, FULL, _hull(first, second, shifted))
-    found = ruler(first, s, solve=True)
+    # On very many points a capped solve adds time and memory, and little that the grids do not give.
+    found = ruler(first, s, solve=dim == 1 or ruler.n <= MAX_SOLVED)
     witness = BoxWitness(found.witness, domain, origin)
     return SmoothDistance(found.lower, found.upper, found.lower_kind, found.upper_kind, witness)
 

@@ -12,6 +12,8 @@ MAX_VALUES = 2**20  # points times monomials of one degree
 
 def taylor_upper(first: Points, second: Points, s: int) -> float:
     """The least over j ≤ s of Σ_{0<|α|<j} |(μ − ν)[z^α]| / α! + (μ + ν)[|z|_1^j] / j!, for z = x − the common mean."""
+    if (len(first) + len(second)) * first.at.shape[1] > MAX_VALUES:
+        return math.inf
     dim, weights = first.at.shape[1], np.r_[first.weights, -second.weights]
     z = np.vstack([first.at, second.at])
     z -= np.abs(weights) @ z / 2

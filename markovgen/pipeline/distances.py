@@ -132,8 +132,8 @@ def _mean_w1(context: Context, lengths: list[int]) -> dict[int, Distances]:
         advance(n)
         return ends
 
-    found = {}
+    found, jobs = {}, min(context.jobs, 4)  # the largest solve takes half a gigabyte
     for n, count in counts.items():
-        lower, upper = np.array(map_threads(measure, [(n, i) for i in range(count)], context.jobs)).T
+        lower, upper = np.array(map_threads(measure, [(n, i) for i in range(count)], jobs)).T
         found[n] = Distances(upper, lower, upper, "estimated")
     return found
