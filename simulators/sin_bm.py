@@ -9,7 +9,8 @@ import numpy as np
 from simulators.angle_law import REACH, AngleLaw, to_angle
 from simulators.arrays import Floats
 from simulators.base import MAX_DIM, Assumptions, Constant, Constants, Process
-from simulators.errors import InputError, check_float, check_int
+from simulators.catalogue.common import per_coordinate
+from simulators.errors import check_float, check_int
 from simulators.laws import Law
 
 DRAW = 2**15  # steps of noise drawn at once, so that they are still in the cache when used
@@ -26,10 +27,7 @@ class SinBM(Process):
     def __init__(self, dim: int = 1, sigma: float = 1.0, start: float | Sequence[float] = 0.5) -> None:
         self.dim = check_int("dim", dim, 1, MAX_DIM)
         self.sigma = check_float("sigma", sigma, 1e-3, 100)
-        starts = np.array(start, dtype=object).ravel()
-        if len(starts) not in (1, self.dim):
-            raise InputError(f"start must be one number, or one for each of {self.dim} dimensions; got {len(starts)}")
-        self.start = tuple(check_float("start", x, 0, 1) for x in starts) * (self.dim // len(starts))
+        self.start = per_coordinate("start", start, self.dim)
         self._angles = to_angle(self._start())
 
     def __repr__(self) -> str:

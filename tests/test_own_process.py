@@ -7,6 +7,8 @@ import pytest
 from scipy import stats
 
 import markovgen as mg
+from markovgen.checks.transient import check_transient
+from markovgen.pipeline.transients import measure_transients
 from simulators.custom.simulated import ProcessWarning
 from simulators.streams import generator
 
@@ -51,6 +53,8 @@ def test_a_linear_steps_contraction_is_found_exactly_and_labelled_estimated():
     assert process.contraction.interval == pytest.approx((0.9, 0.9))
     assert process.constants.coupling.value == pytest.approx(1)
     assert mg.distance_bound(process, 1000).kind == "estimated"
+    verdicts = [check_transient(measure_transients(process, kappa), kappa).verdict for kappa in (0.9, 0.8)]
+    assert verdicts == ["pass", "fail"]
     assert np.array_equal(process.simulate(30, 2), process.simulate(70, 3, jobs=2)[:2, :30])
 
 

@@ -12,6 +12,7 @@ from markovgen.cli import invoke
 from markovgen.cli.run import _read_config
 from markovgen.core.spec import RunSpec
 from markovgen.models import training
+from simulators import PROCESSES
 
 
 def losses(model, windows, labels=None):
@@ -117,3 +118,12 @@ def test_flags_override_a_config_file(run_cli):
 def test_each_study_is_a_valid_run_and_has_its_report(study):
     assert RunSpec.from_settings(_read_config(study)).n
     assert (study.parents[1] / "reports" / f"{study.stem}.html").exists()
+
+
+@pytest.mark.parametrize("name", PROCESSES)
+def test_every_process_runs_through_the_main_job(run_cli, name):
+    status, document = run_cli("--process", name, "--steps", "2", "--out", "out")
+    broken = document["process"]["breaks"]
+    assert status == bool(broken)
+    assert {row["bound_kind"] for row in document["rows"]} == {"assumed" if broken else "estimated"}
+    assert not broken or broken in Path("out/report.html").read_text(encoding="utf-8")

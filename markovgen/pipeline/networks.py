@@ -87,6 +87,7 @@ def make_rows(
     rows = []
     for cell, bound in bounds.items():
         w1, smooth = distances[replace(cell, s=1)], distances[cell]
+        claimed = "assumed" if context.process.breaks and cell.t == math.inf else None  # a control's limit law
         for replica in range(spec.replicas):
             row = Row(
                 **asdict(cell),
@@ -94,10 +95,10 @@ def make_rows(
                 w1=float(w1.value[replica]),
                 w1_lower=float(w1.lower[replica]),
                 w1_upper=float(w1.upper[replica]),
-                w1_kind=w1.kind,
+                w1_kind=claimed or w1.kind,
                 distance_lower=float(smooth.lower[replica]),
                 distance_upper=float(smooth.upper[replica]),
-                distance_kind=smooth.kind,
+                distance_kind=claimed or smooth.kind,
             )
             if score := scores.get((cell.n, replica)):
                 risk, norm, whole = score.future_risks[cell], score.grid.norms[cell.s - 1], classes[cell.n, replica]
@@ -108,7 +109,7 @@ def make_rows(
                     empirical_risk=score.empirical_risk,
                     future_risk=risk.value,
                     future_risk_error=risk.error,
-                    future_risk_kind=risk.kind,
+                    future_risk_kind=claimed or risk.kind,
                     gap=abs(risk.value - score.empirical_risk),
                     norm=norm,
                     norm_kind="estimated",

@@ -124,7 +124,15 @@ def transient(axes: Axes, curve: dict[str, Any], floor: float) -> None:
     axes.set(title=f"From {curve['start']}", xlabel="t", ylabel="W1 from the stationary law")
     axes.set(yscale="log", ylim=(floor, max(1.0, 2 * w1.max(), 2 * bound.max())))
     axes.plot(t, np.maximum(bound, floor**2), color=ORANGE, label="bound, a multiple of $κ^t$")
-    axes.plot(t[w1 > floor], w1[w1 > floor], "o", color=BLUE, label="law at t" + " (lower end)" * (not curve["exact"]))
+    error = np.array(curve["error"] or 0.0)
+    ends = [(w1, "o", BLUE, "law at t" if curve["exact"] else "lower end")]
+    if curve["upper"]:
+        ends.append((np.array(curve["upper"]), "v", GREEN, "upper end"))
+    for values, marker, colour, label in ends:
+        clear = values > np.maximum(floor, error)  # below its own error a value is noise
+        axes.plot(t[clear], values[clear], marker, color=colour, label=f"{label} ({curve['kind']})")
+    if error.max() > floor:
+        axes.plot(t, np.maximum(error, floor**2), ":", color=GREY, label="the laws' own error")
 
 
 def _learned(axes: Axes, curves: dict[str, Any], offset: float | Floats) -> None:

@@ -113,7 +113,8 @@ def findings(document: Document) -> list[str]:
     relative = median(row["gap"] / row["empirical_risk"] if row["empirical_risk"] else 0.0 for row in cell.rows)
     size = f"{number(100 * relative)}% of" if relative < 10 else f"{number(relative)} times"
     process = document["process"]
-    lines = [f"This process is a control. {process['breaks']}"] if process["breaks"] else []
+    control = f"This process is a control, whose constants and limit law are only claimed. {process['breaks']}"
+    lines = [control] if process["breaks"] else []
     lines += [f"Warning: {note}." for note in process["notes"]]
     lines.append(f"{where}, the measured gap is typically {size} the training risk.")
     if forecast := document["forecast"]:

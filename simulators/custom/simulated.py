@@ -6,7 +6,7 @@ import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from simulators.custom.contraction import PATIENCE, TIMES, Contraction, estimate
 from simulators.custom.function import UserFunction
 from simulators.laws import Law, LineLaw
 from simulators.streams import generator
+from simulators.transitions.lines import AtomLine
 
 BATCHES = 16
 STATIONARY = 1e-4  # the law counts as stationary once D κ^t is below this
@@ -158,7 +159,7 @@ class SampledLaw(Law):
     def error(self) -> float:
         process = self.process
         unfinished = process.constants.coupling.value * process.kappa**process._burn_in if self.first is None else 0.0
-        return sum(line.error for line in self._marginals) + self.dim * min(unfinished, 1.0)
+        return self._sampling_error + self.dim * min(unfinished, 1.0)
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         process = self.process
@@ -176,31 +177,23 @@ class SampledLaw(Law):
         return self._marginals
 
     @cached_property
-    def _marginals(self) -> tuple["SampleLine", ...]:
+    def _sampling_error(self) -> float:
+        return sum(map(_sampling_error, self._marginals))
+
+    @cached_property
+    def _marginals(self) -> tuple[AtomLine, ...]:
         if self.first is None:
-            return tuple(map(SampleLine, self.process._stationary_states.T)) * self.states
+            return tuple(map(_empirical, self.process._stationary_states.T)) * self.states
         count = 2**13 if self.process._function.slow_because else 2**15
-        return tuple(map(SampleLine, self.sample(count, generator(SEED, 4, self.first)).T))
+        return tuple(map(_empirical, self.sample(count, generator(SEED, 4, self.first)).T))
 
 
-class SampleLine(LineLaw):
-    """The empirical law of independent draws."""
+def _empirical(draws: Floats) -> AtomLine:
+    return AtomLine(np.sort(draws), np.full(len(draws), 1 / len(draws)))
 
-    def __init__(self, draws: Floats) -> None:
-        self.points = np.sort(draws)
-        self.sums = np.r_[0, self.points.cumsum()] / len(draws)
-        levels = np.arange(1, len(draws)) / len(draws)
-        # Three standard errors of the distribution function, integrated.
-        self.error = float(3 * (np.sqrt(levels * (1 - levels) / len(draws)) * np.diff(self.points)).sum())
 
-    def cdf(self, x: Floats) -> Floats:
-        return self._rank(x) / len(self.points)
-
-    def quantile(self, u: Floats) -> Floats:
-        return self.points[np.clip(np.ceil(u * len(self.points)).astype(int) - 1, 0, len(self.points) - 1)]
-
-    def partial_mean(self, x: Floats) -> Floats:
-        return self.sums[self._rank(x)]
-
-    def _rank(self, x: Floats) -> Any:
-        return np.searchsorted(self.points, x, side="right")
+def _sampling_error(line: AtomLine) -> float:
+    """Three standard errors of the distribution function, integrated."""
+    count = len(line.points)
+    levels = np.arange(1, count) / count
+    return float(3 * (np.sqrt(levels * (1 - levels) / count) * np.diff(line.points)).sum())

@@ -7,10 +7,11 @@ import numpy as np
 
 from simulators.arrays import Floats
 from simulators.base import MAX_DIM
+from simulators.catalogue.common import per_coordinate
 from simulators.custom.function import UserFunction, own_parameters, required_arguments
 from simulators.custom.simulated import SEED, SimulatedProcess
-from simulators.errors import InputError, check_float, check_int
-from simulators.streams import generator
+from simulators.errors import InputError, check_int
+from simulators.streams import MAX_SEED, generator
 
 BLOCK_VALUES = 2**20
 EDGE = 0.01  # trial starts keep off the cube's faces, where a step such as a logit is not defined
@@ -25,6 +26,14 @@ class StepProcess(SimulatedProcess):
     def parameters(self) -> dict[str, Any]:
         start = self._latent.tolist()
         return {"start": start[0] if len(set(start)) == 1 else start, "noise_dim": self._noise_dim, **self._extras}
+
+    def coupled_gaps(self, times: Sequence[int], pairs: int, rng: np.random.Generator) -> Floats:
+        copies, gaps = [np.tile(self._latent, (pairs, 1)), self.law().sample(pairs, rng)], []
+        for steps in np.diff(np.minimum(times, self._burn_in), prepend=0):
+            seed = int(rng.integers(MAX_SEED))
+            copies = [self._advance(copy, steps, generator(seed)) for copy in copies]
+            gaps.append(copies[0] - copies[1])
+        return np.array(gaps)
 
     def _fill(self, path: Floats, rng: np.random.Generator) -> None:
         state, block = self._latent[None], BLOCK_VALUES // self._noise_dim
@@ -71,10 +80,7 @@ def step_process(
         raise InputError(f"a step is a function of (state, noise), with defaults for any other argument; got {step!r}")
     dim = check_int("dim", dim, 1, MAX_DIM)
     noise_dim = dim if noise_dim is None else check_int("noise_dim", noise_dim, 1, 4 * MAX_DIM)
-    starts = np.array(start, dtype=object).ravel()
-    if len(starts) not in (1, dim):
-        raise InputError(f"start must be one number, or one for each of {dim} dimensions; got {len(starts)}")
-    state = np.resize([check_float("start", x, 0, 1) for x in starts], dim)
+    state = np.array(per_coordinate("start", start, dim))
     extras = own_parameters(step, parameters, ("start", "noise_dim"))
     function = UserFunction(step, tuple(extras.values()), state, generator(SEED, 0).standard_normal(noise_dim))
     return StepProcess(function, state, noise_dim, extras)

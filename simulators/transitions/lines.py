@@ -3,6 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -57,16 +58,18 @@ class AtomLine(LineLaw):
     weights: Floats
 
     def cdf(self, x: Floats) -> Floats:
-        return self._sum_up_to(x, self.weights)
+        return self._sums[0][np.searchsorted(self.points, x, side="right")]
 
     def quantile(self, u: Floats) -> Floats:
-        return self.points[np.minimum(np.searchsorted(np.cumsum(self.weights), u), len(self.points) - 1)]
+        return self.points[np.searchsorted(self._sums[0][1:-1], u)]
 
     def partial_mean(self, x: Floats) -> Floats:
-        return self._sum_up_to(x, self.weights * self.points)
+        return self._sums[1][np.searchsorted(self.points, x, side="right")]
 
-    def _sum_up_to(self, x: Floats, terms: Floats) -> Floats:
-        return np.r_[0.0, np.cumsum(terms)][np.searchsorted(self.points, x, side="right")]
+    @cached_property
+    def _sums(self) -> tuple[Floats, Floats]:
+        """The mass, and the first moment, below each point and in all."""
+        return np.r_[0.0, self.weights.cumsum()], np.r_[0.0, (self.weights * self.points).cumsum()]
 
 
 def invert(line: LineLaw, grid: Floats, u: Floats) -> Floats:
