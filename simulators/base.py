@@ -154,6 +154,7 @@ class Process(ABC):
         n, paths = check_int("n", n, 1, MAX_VALUES), check_int("paths", paths, 1, MAX_VALUES)
         seed, jobs = check_int("seed", seed, 0, MAX_SEED), check_int("jobs", jobs, 1, 1024)
         first_path = check_int("first_path", first_path, 0, MAX_VALUES)
+        stream = tuple(check_int("stream", key, 0, MAX_SEED) for key in np.atleast_1d(stream).tolist())
         if paths * n * self.dim > MAX_VALUES:
             raise InputError(f"paths × n × dim is over the limit of {MAX_VALUES:,}; simulate in parts with first_path")
         out = np.empty((paths, n, self.dim))
@@ -174,9 +175,14 @@ class Process(ABC):
     def conditional_law(self, past: Floats, ahead: float, window: int = 1) -> Law:
         """The law of the window that ends `ahead` steps after `past`, a path of shape (n, dim), given that path."""
         ahead, window = check_time("ahead", ahead), check_int("window", window, 1, MAX_WINDOW)
-        past = np.asarray(past, dtype=float)
+        try:
+            past = np.asarray(past, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError(f"past must be an array of numbers with shape (n, {self.dim})") from None
         if past.ndim != 2 or past.shape[1] != self.dim or len(past) < window:
             raise InputError(f"past must have shape (n, {self.dim}) with n ≥ {window}; got {past.shape}")
+        if not ((past[-window:] >= 0) & (past[-window:] <= 1)).all():
+            raise InputError("past ends in a state that is NaN or outside [0, 1]; give a path of this process")
         return self.started_at(past[-1])._law_given(past, ahead, window)
 
     def _law_given(self, past: Floats, ahead: float, window: int) -> Law:

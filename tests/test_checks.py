@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import markovgen as mg
 from markovgen.checks.networks import check_duality, check_gap
 from markovgen.checks.paths import check_coverage, check_rate
+from markovgen.checks.transient import check_transient
 from markovgen.core.records import Cell, Distances
 from markovgen.core.spec import RunSpec
 from markovgen.pipeline import run_pipeline
+from markovgen.pipeline.transients import measure_transients
 
 
 @pytest.fixture(scope="module")
@@ -80,3 +83,19 @@ def test_a_slower_power_fails_rate(exponent, verdict):
     check = check_rate({1: {n: Distances(x, x, x, "numerical") for n, x in draws.items()}}, 0.5, 1)
     assert check.verdict == verdict
     assert check.statistic == pytest.approx(exponent, abs=0.03)
+
+
+def test_a_rare_state_leaves_rate_inconclusive():
+    result = run_pipeline(
+        RunSpec("finite", {"matrix": [[0.9999, 0.0001], [0.5, 0.5]]}, n=(256, 1024), replicas=1, steps=1)
+    )
+    rate = next(check for check in result.checks if check.name == "rate")
+    assert rate.verdict == "inconclusive"
+    assert "too rare" in rate.finding
+
+
+def test_a_chain_that_forgets_all_at_once_passes_transient():
+    matrix = np.eye(5, k=1)
+    matrix[-1, -1] = 1
+    process = mg.process("finite", dim=2, matrix=matrix)
+    assert check_transient(measure_transients(process, process.kappa), process.kappa).verdict == "pass"

@@ -52,6 +52,8 @@ def distance_bound(
     conditional = check_choice("future", future, FUTURES) == "conditional"
     if t < (earliest := n if conditional else window - 1):
         raise InputError(f"t must be at least {earliest} for this {future} law; got {t}")
+    if conditional and not process.markov:
+        raise InputError(f"the last state of {process.name} does not give its future; use future='marginal'")
     constants = process.constants
     kappa, kind = constants.kappa.value, constants.provenance
     if assume_kappa is not None:

@@ -80,7 +80,7 @@ def mean_distance_bound(n: int, s: int, variance: ModeVariance) -> float:
             log_terms = np.r_[np.log(np.bincount(top, terms)[1:]), log_shells - log_u[listed + 1 :]]
         log_root = (np.logaddexp.accumulate(log_terms) - math.log(n)) / 2
         best = min(best, np.logaddexp(log_root, log_truncation).min())
-    return math.exp(best)
+    return math.exp(best) if best < math.log(dim) else float(dim)
 
 
 @functools.cache

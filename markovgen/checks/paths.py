@@ -1,6 +1,8 @@
 """The two checks on independent paths: `coverage` and `rate`."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,9 +33,19 @@ def long_enough(n: int, kappa: float) -> bool:
     return n * (1 - kappa) >= MIN_EFFECTIVE_LENGTH
 
 
-def check_rate(distances: Mapping[int, Mapping[int, Distances]], kappa: float, dim: int) -> Check:
-    """`distances[s][n]` is d_s to the stationary law, on paths that are independent across n. Only means matter."""
-    cases = [_rate_case(s, by_length, kappa, dim, LEVEL / len(distances)) for s, by_length in distances.items()]
+def check_rate(
+    distances: Mapping[int, Mapping[int, Distances]], kappa: float, dim: int, rarest: float = math.inf
+) -> Check:
+    """`distances[s][n]` is d_s to the stationary law, on paths that are independent across n. Only means matter.
+
+    `rarest` is the least mass among that law's atoms. Until paths visit an atom, its share of the distance is flat.
+    """
+    cases = []
+    for s, by_length in distances.items():
+        case = _rate_case(s, by_length, kappa, dim, LEVEL / len(distances))
+        if case.verdict == "fail" and min(by_length) * (1 - kappa) * rarest < MIN_EFFECTIVE_LENGTH:
+            case = replace(case, verdict="inconclusive", finding=f"{case.finding}, but a state is too rare for these N")
+        cases.append(case)
     return combine("rate", "the distance falls with N no more slowly than the theory says", cases)
 
 

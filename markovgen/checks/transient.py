@@ -64,6 +64,9 @@ def _decay_case(curve: Transient, kappa: float) -> Case | None:
     if len(clear) < 3:
         return None
     t = np.array(curve.t, dtype=float)
+    # With D > 1, W1 may stay level and then drop at once. That plateau is not its tail.
+    last = clear[-1]
+    drops = ((shown + error)[last + 1 :] < (lower - error)[last] * kappa ** (t[last + 1 :] - t[last])).any()
     tail = clear[t[clear] >= min(t[clear[-1]] / 2, t[clear[-3]])]
     t, lower, shown, error = t[tail], lower[tail], shown[tail], error[tail]
     slope, leverage = fit_slope(t, np.log(shown), LEVEL), (t - t.mean()) / (len(t) * t.var())
@@ -77,6 +80,8 @@ def _decay_case(curve: Transient, kappa: float) -> Case | None:
     verdict: Verdict = "pass"
     if upper is None or slower(shown):
         verdict = "fail" if slower(lower) else "inconclusive"
+    if verdict == "fail" and drops:
+        return None
     decay, low, high = (math.exp(value) for value in (slope.value, *slope.interval))
     end = "W1" if curve.exact else f"W1's {'lower' if upper is None else 'upper'} end"
     digits = 4 + int(-math.log10(1 - kappa))  # a slow chain's κ must not print as 1

@@ -5,6 +5,7 @@ import numpy as np
 from markovgen.distances.measures import Points
 from simulators.arrays import Floats
 from simulators.laws import LineLaw
+from simulators.transitions.lines import AtomLine
 
 
 class LineDistance:
@@ -45,22 +46,10 @@ def w1_between_laws(a: LineLaw, b: LineLaw) -> float:
     return float(np.abs(np.diff(integral)).sum())
 
 
-class SampleLine(LineLaw):
+def sample_line(sample: Points) -> AtomLine:
     """Weighted points on the line, as a law."""
-
-    def __init__(self, sample: Points) -> None:
-        order = np.argsort(sample.at[:, 0])
-        self.at, weights = sample.at[order, 0], sample.weights[order]
-        self.levels, self.means = np.r_[0, weights.cumsum()], np.r_[0, (weights * self.at).cumsum()]
-
-    def cdf(self, x: Floats) -> Floats:
-        return self.levels[np.searchsorted(self.at, x, "right")]
-
-    def quantile(self, u: Floats) -> Floats:
-        return self.at[np.searchsorted(self.levels[1:-1], u)]
-
-    def partial_mean(self, x: Floats) -> Floats:
-        return self.means[np.searchsorted(self.at, x, "right")]
+    order = np.argsort(sample.at[:, 0])
+    return AtomLine(sample.at[order, 0], sample.weights[order])
 
 
 class WholeLine(LineLaw):
@@ -84,7 +73,7 @@ def line_witness(sample: Points, law: LineLaw, low: float, high: float) -> tuple
 
     Its slope is the sign of F_law − F_sample, which can change only at a point or at the law's quantile of a level.
     """
-    own = SampleLine(sample)
-    corners = np.unique(np.r_[low, own.at, law.quantile(own.levels.clip(0, 1)), high])
+    own = sample_line(sample)
+    corners = np.unique(np.r_[low, own.points, law.quantile(np.r_[0, own.weights.cumsum()].clip(0, 1)), high])
     areas = np.diff(corners * law.cdf(corners) - law.partial_mean(corners)) - np.diff(corners) * own.cdf(corners[:-1])
     return float(np.abs(areas).sum()), corners, np.r_[0, (np.sign(areas) * np.diff(corners)).cumsum()]

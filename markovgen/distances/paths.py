@@ -47,9 +47,9 @@ class PathDistance:
         found: list[Bracket] = [self.ruler(Points.equal(path), s, solve=self.solve) for path in points]
         lower, upper = np.array([(bracket.lower, bracket.upper) for bracket in found]).T
         estimates = [bracket.upper if s > 1 or bracket.transport is None else bracket.transport for bracket in found]
-        # A solve against a sample gives an estimated value, even between ends that need no sample.
-        sampled = s == 1 and self.solve and not self.ruler.atoms
-        estimated = sampled or any("estimated" in (bracket.lower_kind, bracket.upper_kind) for bracket in found)
+        # A solve on a sample, or on capped points, gives an estimated value even between ends that need no sample.
+        rough = s == 1 and self.solve and not (self.ruler.atoms and np.allclose(lower, upper, rtol=1e-3, atol=1e-9))
+        estimated = rough or any("estimated" in (bracket.lower_kind, bracket.upper_kind) for bracket in found)
         return Distances(np.clip(estimates, lower, upper), lower, upper, "estimated" if estimated else "numerical")
 
 

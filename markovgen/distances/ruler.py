@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from markovgen.distances.cube import CubeDistance, nearest_lower
 from markovgen.distances.effort import QUICK, Effort, node_plan, spline_plan
-from markovgen.distances.line import SampleLine, WholeLine, line_witness
+from markovgen.distances.line import WholeLine, line_witness, sample_line
 from markovgen.distances.measures import EPSILON, Box, Kind, Points, Target
 from markovgen.distances.targets import LawTargets
 from markovgen.distances.taylor import taylor_upper
@@ -78,7 +78,7 @@ class Ruler:
         columns = [self._joint(1).column(axis) for axis in range(self.dim)]
         # On [0, 1] the mean of W1 to a sample of M is ∫ E|F_M − F| ≤ 1/(2√M).
         mean = 0.5 / math.sqrt(len(columns[0].factors[0])) if columns[0].fresh else 0.0
-        return [(SampleLine(column.factors[0]), mean + column.excess(), column.kind) for column in columns]
+        return [(sample_line(column.factors[0]), mean + column.excess(), column.kind) for column in columns]
 
     def _bracket(self, lower: Lower, upper: Upper, transport: float | None, count: int) -> Bracket:
         terms = 32 + count + (len(self.other) if isinstance(self.other, Points) else self.n)

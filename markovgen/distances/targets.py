@@ -15,6 +15,7 @@ from simulators.streams import generator
 LINE_CELLS = 2048
 NODES = {0: 1, 1: 1024, 2: 256, 3: 48}  # along each coordinate, by the number of random ones
 MAX_ATOMS = 4096
+MASS_TOLERANCE = 1e-6
 FEWEST_DRAWS, MAX_DRAWN_VALUES = 2**14, 2**22
 
 
@@ -24,6 +25,7 @@ class LawTargets:
     def __init__(self, law: Law, draws: int, seed: int) -> None:
         self.law, self.draws, self.seed = law, min(draws, MAX_DRAWN_VALUES // law.dim), seed
         self.lines, self.surprise = law.marginals(), math.log((JOINT_CLAIMS + law.dim) / MISS)
+        self._check_law()
         self._drawn = functools.cache(lambda count: self.sample(count, count, 1))
         # Independent coordinates are so many more independent draws, each of range 1.
         self.spread = math.sqrt(law.random_dim) if law.independent else law.random_dim
@@ -80,7 +82,19 @@ class LawTargets:
         if rule is None or not (rule.weights >= -1e-15).all():
             return None
         weights = rule.weights.clip(0)
+        if not abs(weights.sum() - 1) <= MASS_TOLERANCE:
+            raise InputError(f"the law {type(self.law).__name__} has weights that sum to {weights.sum():g}; make it 1")
         return Points(self._checked(rule.points, len(weights)), weights / weights.sum())
+
+    def _check_law(self) -> None:
+        name, one = type(self.law).__name__, np.ones(1)
+        if not 0 <= self.law.error < math.inf:
+            raise InputError(f"the law {name} states an error of {self.law.error}; it must be finite and not negative")
+        if self.lines and len(self.lines) != self.law.dim:
+            raise InputError(f"the law {name} has {len(self.lines)} marginals; it must have {self.law.dim}")
+        for line in self.lines or ():
+            if not (abs(line.cdf(one)[0] - 1) <= MASS_TOLERANCE and np.isfinite(line.partial_mean(one)[0])):
+                raise InputError(f"a marginal of the law {name} is not a law on [0, 1]; its cdf must reach 1 at 1")
 
     def _checked(self, points: object, count: int) -> Floats:
         at, name = np.asarray(points, dtype=float), type(self.law).__name__

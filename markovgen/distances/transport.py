@@ -40,10 +40,12 @@ def solve_transport(
         raise InputError("points must be finite; remove NaN and infinite values")
     a = np.full(len(x), 1 / len(x)) if x_weights is None else x_weights
     b = np.full(len(y), 1 / len(y)) if y_weights is None else y_weights
+    scale = float(costs.max()) or 1.0  # the solver's tolerance is absolute
+    costs /= scale
     cost, log = ot.emd2(a, b, costs, numItermax=MAX_ITERATIONS, log=True)
     if log["result_code"] != OPTIMAL:  # POT only warns, and returns a cost that is too high
         raise ComputationError(f"the transport solver stopped before the optimum ({log['warning']}); use fewer points")
-    return float(cost), log["u"]
+    return scale * float(cost), scale * log["u"]
 
 
 def paired_cost(first: Points, second: Points) -> float:

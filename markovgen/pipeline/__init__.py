@@ -1,5 +1,6 @@
 """One spec in, one result out. Only this package knows the order of the stages, and it writes no file."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -55,10 +56,12 @@ def run_pipeline(
     with stage("check"):
         by_cell, by_length = own_distances(context)
         decays = transients(context)
+        atoms = context.process.law().atoms()
+        rarest = float(atoms.weights[atoms.weights > 0].min()) if atoms else math.inf
         checks = [
             check_duality(rows),
             check_coverage(by_cell, {cell: bound.value for cell, bound in bounds.items()}, context.inputs, spec.delta),
-            check_rate(by_length, context.kappa, context.inputs),
+            check_rate(by_length, context.kappa, context.inputs, rarest),
             check_transient(decays, context.kappa),
             check_gap(rows, spec.delta),
         ]

@@ -1,6 +1,7 @@
 """The report's figures, as SVG."""
 
 import io
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,7 @@ STYLE: dict[Any, Any] = {
     "lines.markersize": 4,
 }
 PATH_STEPS = 200
+RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def svg(name: str, draw: Callable[[Axes], None]) -> str:
@@ -33,11 +35,14 @@ def svg(name: str, draw: Callable[[Axes], None]) -> str:
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update({**STYLE, "svg.hashsalt": name})
-        figure = Figure(figsize=(4.8, 3.9), layout="constrained")
-        axes = figure.subplots()
+        # Automatic layout, TeX labels and minor ticks would make the figures the slowest part of a small run.
+        figure = Figure(figsize=(4.8, 4.0))
+        axes = figure.add_axes((0.17, 0.29, 0.78, 0.63))
         draw(axes)
+        if axes.get_yscale() == "log":
+            _label_decades(axes)
         if axes.get_legend_handles_labels()[0]:
-            figure.legend(loc="outside lower center", ncols=2)
+            figure.legend(loc="upper center", bbox_to_anchor=(0.52, 0.175), ncols=2, columnspacing=1)
         text = io.StringIO()
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return text.getvalue()[text.getvalue().index("<svg") :]
@@ -99,7 +104,6 @@ def gaps(axes: Axes, cells: list[CellSummary]) -> None:
 
 def distances(axes: Axes, cells: list[CellSummary], document: Document) -> None:
     n, found = [cell.n for cell in cells], [cell.distances for cell in cells]
-    name = cells[0].measured_name
     level = f"{100 * (1 - document['settings']['delta']):g}%"
     bounds = [each["bound"] for each in found]
     axes.plot(n, [each["value"] for each in bounds], "o-", color=ORANGE, label=f"explicit bound ({bounds[0]['kind']})")
@@ -108,22 +112,21 @@ def distances(axes: Axes, cells: list[CellSummary], document: Document) -> None:
     paper = np.array([each["paper"] for each in bounds], dtype=float)
     if (shown := paper <= 1e3 * diameter).any():
         axes.plot(n, np.where(shown, paper, np.nan), "^--", color=PURPLE, label="paper's form, constant 1")
-    axes.plot(n, [each["quantile"] for each in found], "s-", color=GREEN, label=f"{level} quantile of {name}")
-    axes.plot(n, [each["mean"] for each in found], "o-", color=BLUE, label=f"mean of {name}")
+    axes.plot(n, [each["quantile"] for each in found], "s-", color=GREEN, label=f"{level} quantile")
+    axes.plot(n, [each["mean"] for each in found], "o-", color=BLUE, label="mean")
     low, high = ([each[end] for each in found] for end in ("mean_lower", "mean_upper"))
     if low != high:
-        label = f"bracket on the mean of {cells[0].distance_name}"
-        axes.vlines(n, low, high, color=BLUE, linewidth=6, alpha=0.25, label=label)
+        axes.vlines(n, low, high, color=BLUE, linewidth=6, alpha=0.25, label="bracket on the mean")
     if any(each["vacuous"] for each in bounds):
         axes.axhline(diameter, color=GREY, linestyle=":", label="the cube's diameter")
-    _against_n(axes, n, f"The distance {cells[0].distance_name} and its bound", "distance from the law")
+    _against_n(axes, n, "The distance from the law, and its bound", cells[0].measured_name)
 
 
 def transient(axes: Axes, curve: dict[str, Any], floor: float) -> None:
     t, w1, bound = (np.array(curve[name], dtype=float) for name in ("t", "w1", "bound"))
     axes.set(title=f"From {curve['start']}", xlabel="t", ylabel="W1 from the stationary law")
-    axes.set(yscale="log", ylim=(floor, max(1.0, 2 * w1.max(), 2 * bound.max())))
-    axes.plot(t, np.maximum(bound, floor**2), color=ORANGE, label="bound, a multiple of $κ^t$")
+    axes.set(yscale="log", ylim=(floor, max(1.0, w1.max(), bound.max())))
+    axes.plot(t, np.maximum(bound, floor**2), color=ORANGE, label="bound, a multiple of κᵗ")
     error = np.array(curve["error"] or 0.0)
     ends = [(w1, "o", BLUE, "law at t" if curve["exact"] else "lower end")]
     if curve["upper"]:
@@ -133,6 +136,15 @@ def transient(axes: Axes, curve: dict[str, Any], floor: float) -> None:
         axes.plot(t[clear], values[clear], marker, color=colour, label=f"{label} ({curve['kind']})")
     if error.max() > floor:
         axes.plot(t, np.maximum(error, floor**2), ":", color=GREY, label="the laws' own error")
+
+
+def _label_decades(axes: Axes) -> None:
+    low, high = np.log10(axes.get_ylim())
+    low, high = math.floor(low), math.ceil(high)
+    powers = range(low, high + 1, -(-(high - low) // 7))
+    axes.set_yticks([10.0**power for power in powers], [f"10{str(power).translate(RAISED)}" for power in powers])
+    axes.set_ylim(10.0**low, 10.0**high)
+    axes.yaxis.set_minor_locator(NullLocator())
 
 
 def _learned(axes: Axes, curves: dict[str, Any], offset: float | Floats) -> None:

@@ -34,7 +34,9 @@ class CellSummary:
 
     @property
     def measured_name(self) -> str:
-        return "W1" if self.s == 1 else f"d_{self.s} (upper end)"
+        """What the checks' own paths measure."""
+        found = self.distances
+        return self.distance_name + "'s upper end" * (found["mean_lower"] < found["mean"] == found["mean_upper"])
 
 
 def number(value: float | str | None) -> str:
@@ -67,7 +69,11 @@ def series(document: Document) -> dict[str, list[CellSummary]]:
 
 def subject(document: Document) -> str:
     process, settings = document["process"], document["settings"]
-    parameters = ", ".join(f"{name} = {shorten(str(value), 60)}" for name, value in process["parameters"].items())
+    parameters = ", ".join(
+        f"{name} = {shorten(str(value), 60, placeholder='…')}"
+        for name, value in process["parameters"].items()
+        if value is not None
+    )
     kind = process["constants"]["kappa"]["provenance"]
     if estimate := process["kappa_estimate"]:
         kind = "the upper end of an estimate, {:.4g} [{:.4g}, {:.4g}]".format(estimate["kappa"], *estimate["interval"])
@@ -130,7 +136,8 @@ def findings(document: Document) -> list[str]:
     elif cell.s == 1 and distances["quantile"] > 0:
         lines.append(
             f"The bound on W1 is {number(bound['value'] / distances['quantile'])} times the "
-            f"{100 * (1 - document['settings']['delta']):g}% quantile estimated from {distances['paths']} other paths."
+            f"{100 * (1 - document['settings']['delta']):g}% quantile of {cell.measured_name}, "
+            f"estimated from {distances['paths']} other paths."
         )
     if vacuous := sum(row["vacuous"] for row in cell.rows):
         lines.append(

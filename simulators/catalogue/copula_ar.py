@@ -8,7 +8,7 @@ from scipy.special import erf, ndtri
 from simulators.arrays import Floats
 from simulators.base import Assumptions, Constants, Provenance
 from simulators.catalogue.common import Numbers, Parametric, constants, noise_blocks
-from simulators.errors import check_float
+from simulators.errors import InputError, check_float
 from simulators.laws import Law
 from simulators.transitions.gaussian import GaussianLaw, autoregressive_factor
 from simulators.transitions.lines import settled
@@ -48,6 +48,12 @@ class CopulaAR(Parametric):
 
     def worst_start(self) -> Floats:
         return np.full(self.dim, FAR)
+
+    def conditional_law(self, past: Floats, ahead: float, window: int = 1) -> Law:
+        law = super().conditional_law(past, ahead, window)
+        if np.max(np.asarray(past)[-1]) >= np.nextafter(1, 0):
+            raise InputError("the last state has rounded to 1, so it no longer gives Z; use a less extreme start")
+        return law
 
     def likely_distance(self, n: int, log_miss: float) -> float:
         mean = abs(self.a) ** n * float(np.abs(ndtri(self._start())).sum()) + 2 * self.dim / math.sqrt(math.pi)

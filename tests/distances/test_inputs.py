@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import markovgen as mg
-from simulators.laws import Law
+from simulators.laws import Law, PointMass, Quadrature
 
 LINE = mg.process("sin-bm")
 REFUSALS = [
@@ -78,3 +78,29 @@ def test_arrays_are_left_alone_whatever_their_layout():
     x.flags.writeable = weights.flags.writeable = False
     found, plain = (mg.smooth_distance(at, LINE.law(window=2), 2, w) for at, w in ((x, weights), (x.tolist(), None)))
     assert (found.lower, found.upper) == pytest.approx((plain.lower, plain.upper))
+
+
+class NotANumber(PointMass):
+    def cdf(self, x):
+        return x * np.nan
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"atoms": lambda self: Quadrature(np.eye(2), np.array([0.1, 0.1]))}, "sum to 0.2"),
+        ({"marginals": lambda self: (PointMass(0.5),)}, "1 marginals"),
+        ({"marginals": lambda self: (NotANumber(0.5),) * 2}, "not a law"),
+        ({"error": -1.0}, "error of -1"),
+    ],
+)
+def test_a_faulty_law_is_named(fault, words):
+    law = type("Faulty", (Law,), {"dim": 2, "sample": lambda self, count, rng: rng.random((count, 2)), **fault})()
+    with pytest.raises(mg.InputError, match=words):
+        mg.smooth_distance([[0.2, 0.3]], law)
+
+
+def test_w1_is_as_exact_in_a_tiny_box():
+    x, y = np.random.default_rng(0).random((2, 200, 2))
+    found = mg.smooth_distance(1e-12 * x, 1e-12 * y, box=(0, 1e-12))
+    assert [1e12 * found.lower, 1e12 * found.upper] == pytest.approx([mg.smooth_distance(x, y).upper] * 2, rel=1e-8)

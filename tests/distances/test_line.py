@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 import markovgen as mg
-from markovgen.distances.line import LineDistance, SampleLine, line_witness, w1_between_laws
+from markovgen.distances.line import LineDistance, line_witness, sample_line, w1_between_laws
 from markovgen.distances.measures import Points
 from markovgen.distances.targets import round_line
 from simulators.laws import PointMass
@@ -33,7 +33,7 @@ def test_w1_to_a_law_is_the_integral_of_the_gap_between_distribution_functions(l
 def test_w1_to_a_sample_agrees_with_scipy():
     rng = np.random.default_rng(0)
     x, y, weights = rng.random((3, 40)).round(1), rng.random(70).round(2), rng.dirichlet(np.ones(70))
-    found = LineDistance(SampleLine(Points(y[:, None], weights)), 40)(x)
+    found = LineDistance(sample_line(Points(y[:, None], weights)), 40)(x)
     assert found == pytest.approx([stats.wasserstein_distance(row, y, None, weights) for row in x], abs=1e-14)
 
 

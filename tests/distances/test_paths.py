@@ -147,3 +147,11 @@ mg.smooth_distance([0.5], law)
 print([name for name in ("ot", "torch", "markovgen.distances.kernels") if name in sys.modules])
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_a_capped_solve_against_atoms_is_labelled_estimated():
+    rng = np.random.default_rng(0)
+    process = mg.process("finite", matrix=np.full((16, 16), 1 / 16), points=np.sort(rng.random(16)))
+    for n, window, kind in ((2048, 3, "estimated"), (8, 2, "numerical")):
+        law = process.law(window=window)
+        assert PathDistance(law, n, rng)(law.sample(n, rng)[None], [1])[1].kind == kind
