@@ -1,6 +1,8 @@
 """copula-ar: a Gaussian autoregression seen through Φ, in each coordinate independently."""
 
+import copy
 import math
+from typing import Self
 
 import numpy as np
 from scipy.special import erf, ndtri
@@ -8,7 +10,7 @@ from scipy.special import erf, ndtri
 from simulators.arrays import Floats
 from simulators.base import Assumptions, Constants, Provenance
 from simulators.catalogue.common import Numbers, Parametric, constants, noise_blocks
-from simulators.errors import InputError, check_float
+from simulators.errors import check_float
 from simulators.laws import Law
 from simulators.transitions.gaussian import GaussianLaw, autoregressive_factor
 from simulators.transitions.lines import settled
@@ -33,6 +35,8 @@ class CopulaAR(Parametric):
 
     def __init__(self, dim: int = 1, a: float = 0.7, start: Numbers = 0.5) -> None:
         self._set_start(dim, start, open_low=True, open_high=True)
+        for x in self.start:  # from further out Z can pass 8.2, where X rounds to 1 and no longer gives it
+            check_float("start's distance from 0 and 1", min(x, 1 - x), 1e-12, 0.5)
         self.a = check_float("a", a, -0.999999, 0.999999)
 
     @property
@@ -49,11 +53,10 @@ class CopulaAR(Parametric):
     def worst_start(self) -> Floats:
         return np.full(self.dim, FAR)
 
-    def conditional_law(self, past: Floats, ahead: float, window: int = 1) -> Law:
-        law = super().conditional_law(past, ahead, window)
-        if np.max(np.asarray(past)[-1]) >= np.nextafter(1, 0):
-            raise InputError("the last state has rounded to 1, so it no longer gives Z; use a less extreme start")
-        return law
+    def started_at(self, state: Floats) -> Self:
+        other = copy.copy(self)  # a path may go further out than a user's start
+        other._set_start(self.dim, state.tolist(), open_low=True, open_high=True)
+        return other
 
     def likely_distance(self, n: int, log_miss: float) -> float:
         mean = abs(self.a) ** n * float(np.abs(ndtri(self._start())).sum()) + 2 * self.dim / math.sqrt(math.pi)

@@ -64,6 +64,7 @@ def test_nonsense_in_any_parameter_is_refused_in_one_line(name, bad):
         ("finite", {"matrix": [[math.nan, 1], [0.5, 0.5]]}, "finite numbers"),
         ("finite", {"matrix": [[0, 1], [1, 0]]}, "does not mix"),
         ("finite", {"matrix": [[1, 0], [0, 1]]}, "does not mix"),
+        ("copula-ar", {"start": 1e-300}, "distance from 0 and 1"),
         ("finite", {"matrix": [[1, 1e-300], [1e-300, 1]]}, "does not mix"),
         ("finite", {"matrix": [[0.5, 0.5]]}, "square"),
         ("finite", {"matrix": np.full((513, 513), 1 / 513)}, "2 to 512 states"),

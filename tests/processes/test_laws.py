@@ -190,7 +190,7 @@ def test_a_chain_can_go_on_from_the_outermost_points_of_a_rule(name):
 
 
 def test_a_copula_path_near_a_face_can_be_continued():
-    process = mg.process("copula-ar", dim=2, a=0.999, start=[1e-300, 1 - 1e-13])
+    process = mg.process("copula-ar", dim=2, a=0.999).started_at(np.array([1e-300, 1 - 2**-53]))
     for path in process.simulate(30, 20):
         assert process.conditional_law(path, 1).marginals()[1].mean > 7
 
@@ -213,7 +213,7 @@ def test_a_finite_chain_has_its_matrix_powers_and_left_eigenvector():
     assert process.law(math.inf, 30).quadrature(8) is None
 
 
-@pytest.mark.parametrize("past", [[[math.nan], [0.5]], [[7.0], [0.5]], [[0.5], [0.1, 0.2]], [[0.5], [1 - 2**-53]]])
+@pytest.mark.parametrize("past", [[[math.nan], [0.5]], [[7.0], [0.5]], [[0.5], [0.1, 0.2]]])
 def test_a_past_that_cannot_give_the_future_is_refused(past):
     with pytest.raises(mg.InputError):
         mg.process("copula-ar").conditional_law(past, 1, window=2)
