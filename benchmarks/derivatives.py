@@ -71,7 +71,7 @@ def main() -> int:
     architecture = Architecture(1, 1, "gelu", (Block(1, 2, 8, 8, 32, 16, 0, 1), Block(16, 2, 8, 8, 32, 16, 1, 1)))
     random = np.random.default_rng(0)
     replicas = [{k: random.normal(size=shape) for k, shape in architecture.shapes().items()} for _ in range(128)]
-    each = [_seconds(lambda w=w: class_bounds(w, architecture, "sine", "squared", 4)) for w in replicas]
+    each = [_seconds(lambda w=w: class_bounds(w, architecture, "sine", "squared", 4).log10) for w in replicas]
     print(f"{'the class of one replica, order 4':44}{each[0]:12.4f}{statistics.median(each):12.4f}")
 
     command = ("markovgen", "bounds", "activation", "activation=gelu", "--json")

@@ -36,7 +36,7 @@ def speed() -> None:
 def grow(dim: int, s: int, other: str) -> str:
     """Run in a process of its own, so that the peak memory is this case's, with Python and the points included."""
     process, seconds = mg.process("sin-bm", dim=dim), []
-    for n in (10**4, 250_000, 10**6):  # the first loads the kernels
+    for n in (250_000, 250_000, 10**6):  # the first loads the kernels. A small n would load POT too, and so torch
         x, y = process.simulate(n, 2)
         start = time.perf_counter()
         found = mg.smooth_distance(x, process.law() if other == "law" else y, s)

@@ -14,7 +14,7 @@ from simulators.kernel import kernel
 
 TAIL = 3.6541528853610088  # where the tail starts if 256 layers of equal area cover the density
 U = np.uint64
-WARM_UP = 24  # twice the rounds that NumPy discards, since numbered seeds differ in few bits
+LOW = 2**32 - 1
 
 
 def _layers() -> tuple[Floats, Floats, Floats]:
@@ -29,6 +29,7 @@ def _layers() -> tuple[Floats, Floats, Floats]:
 
 
 WIDTH, INSIDE, HEIGHT = _layers()
+SIGNED_STEP = np.r_[WIDTH, -WIDTH] * 2.0**-52  # by a draw's low nine bits: its layer, then its sign
 
 
 @kernel
@@ -51,9 +52,9 @@ def fill_normal(values: Floats, words: NDArray[np.uint64]) -> None:
     for i in range(values.size):
         while True:
             bits, state = _next(state)
-            layer, sign = bits & U(255), (bits >> U(8)) & U(1)
-            x = float(np.int64((bits >> U(9)) & U(2**52 - 1))) * 2.0**-52 * WIDTH[layer]
-            if x < INSIDE[layer]:
+            layer = bits & U(255)
+            x = float(np.int64((bits >> U(9)) & U(2**52 - 1))) * SIGNED_STEP[bits & U(511)]
+            if abs(x) < INSIDE[layer]:
                 break
             if layer == 0:
                 while True:
@@ -62,25 +63,47 @@ def fill_normal(values: Floats, words: NDArray[np.uint64]) -> None:
                     x = -math.log1p(-u) / TAIL
                     if -2 * math.log1p(-v) > x * x:
                         break
-                x, sign = TAIL + x, (bits >> U(17)) & U(1)
+                x = -TAIL - x if (bits >> U(17)) & U(1) else TAIL + x
                 break
             u, state = _uniform(state)
             if (HEIGHT[layer - U(1)] - HEIGHT[layer]) * u + HEIGHT[layer] < math.exp(-x * x / 2):
                 break
-        values[i] = x * float(1 - 2 * np.int64(sign))
+        values[i] = x
     words[0], words[1], words[2], words[3] = state
 
 
-@kernel
-def numbered_words(key: NDArray[np.uint64], first: int, count: int) -> NDArray[np.uint64]:
-    """The states of `count` generators, numbered from `first`, without the cost of NumPy's seeding.
+def path_words(seed: int, stream: tuple[int, ...], first: int, count: int) -> NDArray[np.uint64]:
+    """The states of `generator(seed, *stream, i)` for `count` values of i from `first`, as (count, 4).
 
-    SFC64 takes any three words as a seed, and is then run until they are mixed.
+    Making one NumPy generator costs as much as thousands of steps. So NumPy hashes what the paths share, and a kernel
+    takes SeedSequence's last steps for each.
     """
-    words = np.empty((count, 4), np.uint64)
+    hashed = 16 + 4 * sum(1 + (key >= 2**32) for key in stream)
+    pool = np.random.SeedSequence(seed, spawn_key=stream).pool
+    return _finish_seeding(pool, 0x43B0D7E5 * pow(0x931E8875, hashed, 2**32) % 2**32, first, count)
+
+
+@kernel
+def _scramble(word: int, constant: int, factor: int) -> tuple[int, int]:
+    after = constant * factor & LOW
+    word = (word ^ constant) * after & LOW
+    return word ^ (word >> 16), after
+
+
+@kernel
+def _finish_seeding(pool: NDArray[np.uint32], constant: int, first: int, count: int) -> NDArray[np.uint64]:
+    words, mixed = np.zeros((count, 4), np.uint64), np.empty(4, np.int64)
     for i in range(count):
-        state = (key[0], key[1] ^ U(first + i), key[2], U(1))
-        for _ in range(WARM_UP):
+        mixing, drawing = constant, 0x8B51F9DD
+        for j in range(4):
+            word, mixing = _scramble(first + i, mixing, 0x931E8875)
+            word = (0xCA01F9DD * np.int64(pool[j]) - 0x4973F715 * word) & LOW
+            mixed[j] = word ^ (word >> 16)
+        for j in range(6):
+            word, drawing = _scramble(mixed[j % 4], drawing, 0x58F38DED)
+            words[i, j // 2] |= U(word) << U(32 * (j % 2))
+        state = (words[i, 0], words[i, 1], words[i, 2], U(1))
+        for _ in range(12):
             _, state = _next(state)
         words[i, 0], words[i, 1], words[i, 2], words[i, 3] = state
     return words

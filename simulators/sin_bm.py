@@ -69,15 +69,16 @@ class SinBM(Process):
     def _start(self) -> Floats:
         return np.array(self.start)
 
-    def _fill(self, path: Floats, rng: np.random.Generator) -> None:
-        from simulators.noise import fill_normal, generator_words
+    def _fill_paths(self, paths: Floats, seed: int, stream: tuple[int, ...], first: int) -> None:
+        from simulators.noise import fill_normal, path_words
         from simulators.sin_bm_kernel import noise_to_path
 
-        turns, words = self._angles / math.tau, generator_words(rng)
-        for first in range(0, len(path), DRAW):
-            values = path[first : first + DRAW].reshape(-1)
-            fill_normal(values, words)
-            noise_to_path(values, turns, self.sigma / math.tau)
+        start, step, size = self._angles / math.tau, self.sigma / math.tau, DRAW * self.dim
+        for path, words in zip(paths.reshape(len(paths), -1), path_words(seed, stream, first, len(paths)), strict=True):
+            turns = start.copy()
+            for done in range(0, len(path), size):
+                fill_normal(values := path[done : done + size], words)
+                noise_to_path(values, turns, step)
 
     def _law(self, first: float, states: int) -> Law:
         scale = self.sigma * math.sqrt(first)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import markovgen as mg
-from simulators.noise import fill_normal, generator_words
+from simulators.noise import fill_normal, generator_words, path_words
 from simulators.streams import generator
 
 LEVEL = 1e-4
@@ -20,6 +20,12 @@ def test_the_noise_is_numpys_own():
     fill_normal(values[1001:], words)
     assert np.abs(values).max() > 4  # so the tail's branch ran
     np.testing.assert_allclose(values, rng.standard_normal(len(values)), rtol=0, atol=1e-13)
+
+
+@given(st.integers(0, 2**63 - 1), st.lists(st.integers(0, 2**63 - 1), max_size=3), st.integers(0, 10**9))
+def test_paths_are_seeded_as_numpy_would(seed, stream, first):
+    expected = [generator_words(generator(seed, *stream, first + i)) for i in range(3)]
+    assert np.array_equal(path_words(seed, tuple(stream), first, 3), expected)
 
 
 @pytest.mark.parametrize(("dim", "sigma", "start"), [(1, 1.0, 0.5), (3, 0.01, 0.0), (2, 30.0, [1.0, 0.2])])

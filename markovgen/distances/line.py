@@ -48,6 +48,8 @@ def w1_between_laws(a: LineLaw, b: LineLaw) -> float:
 
 def sample_line(sample: Points) -> AtomLine:
     """Weighted points on the line, as a law."""
+    if np.ptp(sample.weights) == 0:  # sorting is several times faster than finding the order
+        return AtomLine(np.sort(sample.at[:, 0]), sample.weights)
     order = np.argsort(sample.at[:, 0])
     return AtomLine(sample.at[order, 0], sample.weights[order])
 

@@ -13,7 +13,6 @@ from simulators.base import MAX_DIM, Assumptions, Constant, Constants
 from simulators.catalogue.common import DRAW, Parametric, check_table
 from simulators.errors import InputError, check_int
 from simulators.laws import Law
-from simulators.streams import generator
 from simulators.threads import chunks
 from simulators.transitions.finite import FiniteChain, FiniteLaw
 
@@ -86,13 +85,12 @@ class Finite(Parametric):
         return self.chain.points[self.start]
 
     def _fill_paths(self, paths: Floats, seed: int, stream: tuple[int, ...], first: int) -> None:
-        # Seeding a NumPy generator costs as much as thousands of these steps, so paths are seeded in the kernel.
         from simulators.catalogue.kernels import finite_paths
-        from simulators.noise import fill_uniform, generator_words, numbered_words
+        from simulators.noise import fill_uniform, path_words
 
-        key, n = generator_words(generator(seed, *stream)), paths.shape[1]
+        all_words, n = path_words(seed, stream, first, len(paths)), paths.shape[1]
         for part in chunks(len(paths), DRAW // n):
-            some, words = paths[part.start : part.stop], numbered_words(key, first + part.start, len(part))
+            some, words = paths[part.start : part.stop], all_words[part.start : part.stop]
             states = np.full(len(part), self.start, np.int32)
             for steps in chunks(n, DRAW):
                 fill_uniform(uniforms := np.empty((len(part), len(steps))), words)

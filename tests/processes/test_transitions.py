@@ -8,8 +8,7 @@ from scipy.special import logit, ndtr, ndtri
 import markovgen as mg
 from simulators.catalogue import kernels
 from simulators.catalogue.fgn import exponentials
-from simulators.noise import fill_uniform, generator_words, numbered_words
-from simulators.streams import generator
+from simulators.noise import fill_uniform, path_words
 
 LEVEL = 1e-4 / 50  # shared among the tests of this file
 TWIST = np.array([[0.6, -0.5], [0.3, 0.4]])
@@ -91,7 +90,7 @@ def test_finite_steps_follow_the_matrix():
 
 
 def test_numbered_generators_are_numpys_and_independent_of_their_neighbours():
-    words = numbered_words(generator_words(generator(0)), 0, 2**16)
+    words = path_words(0, (0,), 0, 2**16)
     numpys = np.random.SFC64()
     numpys.state = numpys.state | {"state": {"state": words[5].copy()}}
     fill_uniform(values := np.empty((len(words), 3)), words)
