@@ -49,11 +49,11 @@ def test_what_numba_cannot_compile_runs_with_a_notice():
 
 
 def test_a_linear_steps_contraction_is_found_exactly_and_labelled_estimated():
-    process = mg.step_process(linear, dim=2, a=0.9)
-    assert process.contraction.interval == pytest.approx((0.9, 0.9))
+    process = mg.step_process(linear, dim=2, a=0.6)
+    assert process.contraction.interval == pytest.approx((0.6, 0.6))
     assert process.constants.coupling.value == pytest.approx(1)
     assert mg.distance_bound(process, 1000).kind == "estimated"
-    verdicts = [check_transient(measure_transients(process, kappa), kappa).verdict for kappa in (0.9, 0.8)]
+    verdicts = [check_transient(measure_transients(process, kappa), kappa).verdict for kappa in (0.6, 0.5)]
     assert verdicts == ["pass", "fail"]
     assert np.array_equal(process.simulate(30, 2), process.simulate(70, 3, jobs=2)[:2, :30])
 
