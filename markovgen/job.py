@@ -1,11 +1,11 @@
 """The main job from start to finish: claim a folder, run, and save."""
 
 import os
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from markovgen.core.progress import Progress, no_progress
 from markovgen.core.spec import RunSpec
 from markovgen.store.folder import claim_folder, publish
 from simulators import Process
@@ -13,8 +13,6 @@ from simulators.errors import check_choice, check_int
 
 if TYPE_CHECKING:
     from markovgen.saved_run import SavedRun
-
-Progress = Callable[[str, int], Callable[[int], None]]
 
 
 def run_job(
@@ -29,11 +27,7 @@ def run_job(
     from markovgen.saved_run import load_run
 
     spec = RunSpec.from_settings({"process": process, **settings})
-    return load_run(run_and_save(spec, device, jobs, None if out is None else Path(out), nullcontext(_no_progress))[0])
-
-
-def _no_progress(stage: str, total: int) -> Callable[[int], None]:
-    return lambda done: None
+    return load_run(run_and_save(spec, device, jobs, None if out is None else Path(out), nullcontext(no_progress))[0])
 
 
 def run_and_save(

@@ -1,22 +1,18 @@
 """X = (sin W + 1)/2 for a Brownian motion W, in each coordinate independently."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, Self
 
 import numpy as np
 
 from simulators.angle_law import REACH, AngleLaw, to_angle
 from simulators.arrays import Floats
-from simulators.base import MAX_DIM, Assumptions, Constant, Constants, Process
-from simulators.catalogue.common import per_coordinate
-from simulators.errors import check_float, check_int
+from simulators.base import Assumptions, Constant, Constants
+from simulators.catalogue.common import DRAW, Numbers, Parametric
+from simulators.errors import check_float
 from simulators.laws import Law
 
-DRAW = 2**15  # steps of noise drawn at once, so that they are still in the cache when used
 
-
-class SinBM(Process):
+class SinBM(Parametric):
     """X = (sin W + 1)/2 for a Brownian motion W with steps of size `sigma`.
 
     `start` is X_0: one number, or one for each coordinate. docs/processes.md derives the constants.
@@ -24,18 +20,10 @@ class SinBM(Process):
 
     name = "sin-bm"
 
-    def __init__(self, dim: int = 1, sigma: float = 1.0, start: float | Sequence[float] = 0.5) -> None:
-        self.dim = check_int("dim", dim, 1, MAX_DIM)
+    def __init__(self, dim: int = 1, sigma: float = 1.0, start: Numbers = 0.5) -> None:
+        self._set_start(dim, start)
         self.sigma = check_float("sigma", sigma, 1e-3, 100)
-        self.start = per_coordinate("start", start, self.dim)
         self._angles = to_angle(self._start())
-
-    def __repr__(self) -> str:
-        return f"SinBM(dim={self.dim}, sigma={self.sigma}, start={self.parameters['start']})"
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return {"sigma": self.sigma, "start": self.start[0] if len(set(self.start)) == 1 else list(self.start)}
 
     @property
     def constants(self) -> Constants:
@@ -57,17 +45,8 @@ class SinBM(Process):
         angles = self._angles
         return float(np.sum(np.sin(angles) + (math.pi / 2 - angles) * np.cos(angles)) / math.pi)
 
-    def started_at(self, state: Floats) -> Self:
-        return type(self)(self.dim, self.sigma, state.tolist())
-
-    def worst_start(self) -> Floats:
-        return np.zeros(self.dim)
-
     def chebyshev_eigenvalues(self, degrees: Floats) -> Floats:
         return np.exp(-((degrees * self.sigma) ** 2) / 2)
-
-    def _start(self) -> Floats:
-        return np.array(self.start)
 
     def _fill_paths(self, paths: Floats, seed: int, stream: tuple[int, ...], first: int) -> None:
         from simulators.noise import fill_normal, path_words

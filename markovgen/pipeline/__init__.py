@@ -13,11 +13,12 @@ from markovgen.checks.forecast import decompose
 from markovgen.checks.networks import check_duality, check_gap
 from markovgen.checks.paths import check_coverage, check_rate
 from markovgen.checks.transient import check_transient
+from markovgen.core.progress import Progress, no_progress
 from markovgen.core.records import Cell, CellDistances, Distances, Result
 from markovgen.core.seeds import Purpose
 from markovgen.core.spec import RunSpec
 from markovgen.models.device import one_thread
-from markovgen.pipeline.context import Context, Progress
+from markovgen.pipeline.context import Context
 from markovgen.pipeline.distances import own_distances, training_distances
 from markovgen.pipeline.networks import make_rows, score_networks, train_networks
 from markovgen.pipeline.pictures import make_curves
@@ -26,9 +27,7 @@ from simulators.streams import generator
 
 
 @one_thread()
-def run_pipeline(
-    spec: RunSpec, device: str = "cpu", jobs: int = 1, progress: Progress = lambda stage, total: lambda done: None
-) -> Result:
+def run_pipeline(spec: RunSpec, device: str = "cpu", jobs: int = 1, progress: Progress = no_progress) -> Result:
     context = Context(spec, spec.chain, spec.make_task(), device, jobs, progress)
     seconds: dict[str, float] = {}
 

@@ -1,19 +1,15 @@
 """What every stage of one run needs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 
+from markovgen.core.progress import Progress
 from markovgen.core.records import Cell
 from markovgen.core.spec import RunSpec
 from markovgen.core.task import Task
 from simulators import Process
 from simulators.arrays import Floats
 from simulators.laws import Law
-
-Advance = Callable[[int], None]
-Progress = Callable[[str, int], Advance]
-"""Told of a stage and its amount of work, it returns what to call, from any thread, as that work is done."""
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from markovgen.checks.paths import long_enough
+from markovgen.core.progress import Advance
 from markovgen.core.records import Cell, Distances
 from markovgen.core.seeds import Purpose
 from markovgen.core.windows import window_points
 from markovgen.distances.paths import PathDistance, mean_w1_ends
-from markovgen.pipeline.context import Advance, Context
+from markovgen.pipeline.context import Context
 from simulators.arrays import Floats
 from simulators.laws import Law
 from simulators.streams import generator
