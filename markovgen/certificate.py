@@ -11,17 +11,21 @@ import simulators
 from markovgen.core.architecture import Architecture
 from markovgen.core.losses import LOSSES
 from markovgen.core.models import shape_from
+from markovgen.core.strict_json import plain
 from markovgen.core.targets import TARGETS
 from markovgen.core.task import Task
 from markovgen.core.validation import MAX_EFFORT, MAX_S
 from markovgen.core.windows import windows
 from markovgen.saved_run import SavedRun, load_run
+from simulators.arrays import Floats
 from simulators.errors import InputError, check_float, check_int, check_time
 
 if TYPE_CHECKING:
     import torch
 
     from markovgen.bounds.enclosure import Bracket
+
+PATH_TOLERANCE = 1e-7  # another processor rounds the same draws in another way
 
 
 @dataclass(frozen=True)
@@ -97,8 +101,8 @@ def certify(
         if value is not None:
             check_float(name, value, 0, math.inf, open_low=True)
     chain = _process(run.result) if process is None else process
-    if chain is not None and (not isinstance(chain, simulators.Process) or chain.dim != path.shape[1]):
-        raise InputError(f"process must be the process that made this run, of dimension {path.shape[1]}")
+    if process is not None:
+        _check_process(process, run.result, path, replica)
     if chain is None and epsilon is not None:
         raise InputError("a path length needs the process's constants; pass your own process again")
 
@@ -140,6 +144,21 @@ def _task(document: dict[str, Any]) -> Task:
             "certified; this run's rows hold the bounds that it has"
         )
     return Task(shape, TARGETS[settings["target"]], LOSSES[settings["loss"]], settings["task"] == "forecast")
+
+
+def _check_process(process: object, document: dict[str, Any], path: Floats, replica: int) -> None:
+    """Another process's constants would give a false certificate. Its parameters and its draws give it away."""
+    stored, remedy = document["process"], "pass the process that made this run"
+    if not isinstance(process, simulators.Process) or process.dim != path.shape[1]:
+        raise InputError(f"process must be a process of dimension {path.shape[1]}; {remedy}")
+    known = _process(document)
+    if known and (type(process) is not type(known) or plain(process.parameters) != plain(known.parameters)):
+        raise InputError(f"this run was made by {stored['name']} with other parameters; {remedy}, or leave it out")
+    again = process.simulate(len(path), seed=document["settings"]["seed"], first_path=replica)[0]
+    if not np.allclose(again, path, rtol=0, atol=PATH_TOLERANCE):
+        raise InputError(
+            f"from the run's seed this process does not give the stored path of {stored['name']}; {remedy}"
+        )
 
 
 def _process(document: dict[str, Any]) -> simulators.Process | None:

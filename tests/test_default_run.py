@@ -46,7 +46,7 @@ def test_it_learns_fails_no_check_and_leads_with_a_useful_certificate(finished):
     assert np.median([row["risk_bound"] / row["empirical_risk"] for row in run.rows if row["n"] == 4096]) <= 1.5
     assert run.result["seconds"].keys() >= {"simulate", "train", "score", "bound"}
     assert "No check failed." in printed
-    assert printed.startswith("Certified: with probability 0.95, the future risk is at most")
+    assert printed.startswith("Certified: each network has its own bound on its future risk")
     assert run.folder.name in printed
 
 

@@ -20,7 +20,9 @@ REFINEMENTS = {
 
 
 def expected_loss(loss: Callable[[Floats], Floats], law: Law, samples: int, rng: np.random.Generator) -> Risk:
-    """By quadrature where the law has a rule and at most three random coordinates, else by Monte Carlo."""
+    """A sum over the law's atoms, else quadrature in at most three random coordinates, else Monte Carlo."""
+    if atoms := _atoms(law):
+        return Risk(float((atoms.weights * loss(atoms.points)).sum()), 0.0, "numerical")
     sizes, enough = REFINEMENTS.get(law.random_dim, ((), 0.0))
     value = error = math.inf
     for nodes in sizes:
@@ -42,3 +44,8 @@ def sample_mean(draws: Floats) -> Risk:
 @functools.lru_cache(maxsize=16)
 def _rule(law: Law, nodes: int) -> Quadrature | None:
     return law.quadrature(nodes)
+
+
+@functools.lru_cache(maxsize=4)
+def _atoms(law: Law) -> Quadrature | None:
+    return law.atoms()

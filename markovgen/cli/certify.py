@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from markovgen.core.strict_json import dumps
-from markovgen.report.numbers import number, rounded
+from markovgen.report.numbers import confidence, number, rounded
 
 if TYPE_CHECKING:
     from markovgen.certificate import Certificate
@@ -39,7 +39,7 @@ def _lines(found: "Certificate") -> list[str]:
         lines.append("The run's process is your own. For a bound on the risk, pass it to markovgen.certify in Python.")
     else:
         lines.append(
-            f"With probability {1 - found.delta:g}, its {found.future} risk at t = {found.t:g} is within "
+            f"With probability {confidence(found.delta)}, its {found.future} risk at t = {found.t:g} is within "
             f"{rounded(found.bound, 3, up=True):g} of that "
             f"({found.kind}, by the {found.route} route{', vacuous' * bool(found.vacuous)})."
         )

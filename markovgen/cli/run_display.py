@@ -35,13 +35,22 @@ def show_summary(document: Document, folder: Path, only_the_folder: bool) -> Non
 
 def _table(cells: list[summary.CellSummary]) -> Table:
     """A column that would be empty is left out."""
-    named = {"train risk": "empirical_risk", "future risk": "future_risk", "gap": "gap", "gap bound": "bound"}
-    columns = {"N": [str(cell.n) for cell in cells]}
-    columns |= {name: [number(cell.median(field)) for cell in cells] for name, field in named.items()}
-    columns[""] = ["vacuous" * cell.mostly("vacuous") for cell in cells]
-    columns["W1"] = [number(cell.median("w1")) for cell in cells]
+
+    def medians(field: str) -> list[str]:
+        return [number(cell.median(field)) for cell in cells]
+
+    columns = {
+        "N": [str(cell.n) for cell in cells],
+        "train risk": medians("empirical_risk"),
+        "future risk": medians("future_risk"),
+        "gap": medians("gap"),
+        "± error": medians("future_risk_error") if any(cell.noisy_gap for cell in cells) else [],
+        # The word takes the number's place, so that it cannot be read as a verdict on the whole row.
+        "gap bound": ["vacuous" if cell.mostly("vacuous") else number(cell.median("bound")) for cell in cells],
+        "W1": medians("w1"),
+    }
     bounds = [cell.distances["bound"] for cell in cells if cell.distances]
-    columns[f"{cells[0].distance_name} bound"] = [number(b["value"]) + " vacuous" * b["vacuous"] for b in bounds]
+    columns[f"{cells[0].distance_name} bound"] = ["vacuous" if b["vacuous"] else number(b["value"]) for b in bounds]
     columns = {name: texts for name, texts in columns.items() if set(texts) - {"", number(None)}}
     table = Table(*(Column(name, justify="right") for name in columns), box=None, pad_edge=False, collapse_padding=True)
     for row in zip(*columns.values(), strict=True):

@@ -3,4 +3,4 @@
 # Raise this whenever the same settings come to give other numbers, beyond rounding: a new random stream, a mended or
 # sharper bound, another rule for a verdict. A sweep then computes its stored cells again, and mixes none of them in.
 # A new setting or a new field of a row needs no change here.
-NUMERICS = 1
+NUMERICS = 2

@@ -1,6 +1,7 @@
 """What is learnt, and by what."""
 
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from markovgen.core.losses import Loss, SmoothLoss
 from markovgen.core.targets import SmoothTarget, Target
 from markovgen.core.windows import windows
 from simulators.arrays import Floats
+from simulators.errors import InputError
+
+TIE = 1e-12  # outputs this close differ by rounding alone
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,19 @@ class Task:
         """Under a loss for classes, the class is the target's largest output."""
         values = self.target.function(x[..., -1:, :] if self.forecast else x, xp)
         return np.eye(values.shape[-1])[values.argmax(-1)] if self.loss.classifies else values
+
+    def refuse_ties(self, x: Floats) -> None:
+        """Where the target's two largest outputs are equal, rounding would choose the class."""
+        if not self.loss.classifies:
+            return
+        values = self.target.function(x[..., -1:, :] if self.forecast else x, np)
+        second, first = np.moveaxis(np.sort(values)[..., -2:], -1, 0)
+        if (tied := first - second <= TIE * np.maximum(np.abs(first), 1)).any():
+            state = x[tied][0, -1].round(6).tolist()
+            raise InputError(
+                f"--loss {self.loss.name} takes the target's largest output as the class, and two outputs tie at the "
+                f"state {shorten(str(state), 60)}; choose a target with one largest output there, or another loss"
+            )
 
     def examples(self, paths: Floats) -> tuple[Floats, Floats]:
         """The inputs and labels of every window of (..., n, dim)."""

@@ -5,6 +5,7 @@ from markovgen.core.progress import Progress, no_progress
 from markovgen.core.records import Result
 from markovgen.core.seeds import Purpose
 from markovgen.core.spec import RunSpec
+from markovgen.core.windows import windows
 from markovgen.models.device import one_thread
 from markovgen.pipeline.certificates import bound_networks, distance_bounds
 from markovgen.pipeline.checking import run_checks
@@ -27,6 +28,11 @@ def run_pipeline(spec: RunSpec, device: str = "cpu", jobs: int = 1, progress: Pr
     with context.stage("simulate"):
         process.law()  # a user's process estimates its constants here: once, and before any thread asks
         paths = process.simulate(spec.n[-1], spec.replicas, spec.seed, jobs=jobs)
+        if task.loss.classifies:
+            for path in paths:
+                task.refuse_ties(windows(path, spec.span))
+            if atoms := process.law(window=spec.span).atoms():
+                task.refuse_ties(atoms.points.reshape(-1, spec.span, process.dim))
     with context.stage("train"):
         trained = train_networks(context, lambda n, part: task.examples(paths[part.start : part.stop, :n]))
     with context.stage("score"):

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from markovgen.core.strict_json import Document
+from markovgen.report.numbers import percent_confidence
 from markovgen.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE
 from markovgen.report.summary import CellSummary
 from simulators.arrays import Floats
@@ -93,7 +94,7 @@ def spectrum(axes: Axes, network: dict[str, Any], field: str, title: str) -> Non
 
 def distances(axes: Axes, cells: list[CellSummary], document: Document) -> None:
     n, found = [cell.n for cell in cells], [cell.measured or {} for cell in cells]
-    level = f"{100 * (1 - document['settings']['delta']):g}%"
+    level = percent_confidence(document["settings"]["delta"])
     bounds = [each["bound"] for each in found]
     axes.plot(n, [each["value"] for each in bounds], "o-", color=ORANGE, label=f"explicit bound ({bounds[0]['kind']})")
     diameter = document["inputs"]

@@ -1,7 +1,7 @@
 """Numbers as they are printed."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -15,6 +15,20 @@ def number(value: float | str | None) -> str:
 def rounded(value: float, digits: int, up: bool) -> float:
     """In the one direction, so that a printed bound is still a bound."""
     return float(Context(digits, ROUND_CEILING if up else ROUND_FLOOR).create_decimal_from_float(value))
+
+
+def confidence(delta: float) -> str:
+    """1 − δ with every digit, so that a small chance of failure is never rounded away."""
+    if delta < 1e-4:
+        return f"1 − {delta}"
+    return str(1 - Decimal(str(delta)))
+
+
+def percent_confidence(delta: float) -> str:
+    """100 (1 − δ) with every digit, as in "95%"."""
+    if delta < 1e-8:
+        return f"(1 − {delta})"
+    return f"{(100 * (1 - Decimal(str(delta)))).normalize():f}%"
 
 
 def power_of_ten(log10: float) -> str:

@@ -11,7 +11,7 @@ from markovgen.core.targets import TARGETS
 from markovgen.report import figures, run_tables, slack, words
 from markovgen.report.formats.html import to_html
 from markovgen.report.model import Block, Figures, Page, Panel, Paragraph, Section
-from markovgen.report.numbers import number
+from markovgen.report.numbers import confidence, number
 from markovgen.report.summary import CellSummary, series
 from simulators.arrays import Floats
 
@@ -50,10 +50,11 @@ def run_page(document: Document, path: Floats) -> Page:
 
 def _bounds(document: Document, everything: dict[str, list[CellSummary]]) -> Iterator[Block]:
     text = "The gap is the difference between future and training risk. "
-    if document["distances"]:
+    if any(row.get("bound") is not None for row in document["rows"]):
         text += (
-            f"Its bound holds with probability {1 - document['settings']['delta']:g} over the path, for a network "
-            "trained on that same path. It is vacuous if it reaches the range of the network's loss. "
+            f"Each network's bound on it holds with probability {confidence(document['settings']['delta'])} over the "
+            "path that the network was trained on, provided that its ingredients hold. A bound is vacuous if it "
+            "reaches the range of the network's loss. "
         )
     yield Paragraph(text + words.kinds(document), note=True)
     for index, (title, cells) in enumerate(everything.items()):

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from markovgen.core.strict_json import Document
 from markovgen.report.model import Badge, Block, Table, Value, verdict_badge
-from markovgen.report.numbers import number
+from markovgen.report.numbers import number, percent_confidence
 from markovgen.report.summary import CellSummary
+
+FLAGS = {"vacuous": "vacuous", "class_bound_vacuous": "class bound vacuous", "f1_bound_vacuous": "vacuous"}
 
 
 def checks(document: Document) -> Iterator[Block]:
@@ -31,6 +33,7 @@ def risks(cells: Sequence[CellSummary], tag: str) -> Table:
         "future risk": "future_risk",
         "error rate": "future_error_rate",
         "gap": "gap",
+        "± error": "future_risk_error",
         "bound on the gap": "bound",
         "?vacuous": "vacuous",
         "bound on the risk": "risk_bound",
@@ -39,6 +42,8 @@ def risks(cells: Sequence[CellSummary], tag: str) -> Table:
         "log₁₀ class bound": "log10_class_bound",
         "?class": "class_bound_vacuous",
     }
+    if not any(cell.noisy_gap for cell in cells):
+        del columns["± error"]
     return _medians("risks" + tag, cells, columns)
 
 
@@ -64,7 +69,7 @@ def distances(cells: Sequence[CellSummary], delta: float, tag: str) -> Table:
         "N": [each["n"] for each in found],
         "paths": [each["paths"] or None for each in found],
         f"mean of {cells[0].measured_name}": [each["mean"] for each in found],
-        f"{100 - 100 * delta:g}% quantile": [each["quantile"] for each in found],
+        f"{percent_confidence(delta)} quantile": [each["quantile"] for each in found],
         f"bound on {name}": [each["bound"]["value"] for each in found],
         "?vacuous": [Badge("vacuous") if each["bound"]["vacuous"] else None for each in found],
     }
@@ -84,8 +89,10 @@ def _medians(name: str, cells: Sequence[CellSummary], fields: dict[str, str], ca
     """A heading that starts with ? is a flag on the column before it."""
     columns: dict[str, list[Value]] = {"N": [cell.n for cell in cells]}
     for heading, field in fields.items():
-        flags: list[Value] = [Badge("vacuous") if cell.mostly(field) else None for cell in cells]
-        columns[heading] = flags if heading[0] == "?" else [cell.median(field) for cell in cells]
+        if heading[0] == "?":
+            columns[heading] = [Badge(FLAGS[field]) if cell.mostly(field) else None for cell in cells]
+        else:
+            columns[heading] = [cell.median(field) for cell in cells]
     return _table(name, columns, caption)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from markovgen.core.strict_json import Document
 
+NOISY_SHARE = 0.1  # of the gap
+
 
 @dataclass(frozen=True)
 class CellSummary:
@@ -22,10 +24,19 @@ class CellSummary:
     def median(self, field: str) -> float | None:
         return median(values) if (values := self.values(field)) else None
 
+    def over_risk(self, field: str) -> list[float]:
+        """For each network, a field over its training risk."""
+        known = [row for row in self.rows if row.get(field) is not None and row["empirical_risk"]]
+        return [float(row[field]) / row["empirical_risk"] for row in known]
+
     def per_risk(self, field: str) -> float | None:
         """The median of a field over the training risk."""
-        pairs = [(float(row[field]), row["empirical_risk"]) for row in self.rows if row.get(field) is not None]
-        return median(ratios) if (ratios := [value / risk for value, risk in pairs if risk]) else None
+        return median(ratios) if (ratios := self.over_risk(field)) else None
+
+    @property
+    def noisy_gap(self) -> bool:
+        """Whether the future risk's error is too large for the gap to be quoted alone."""
+        return (self.median("future_risk_error") or 0.0) > NOISY_SHARE * (self.median("gap") or 0.0)
 
     def mostly(self, flag: str) -> bool:
         return bool(self.rows) and 2 * sum(bool(row.get(flag)) for row in self.rows) >= len(self.rows)

@@ -1,14 +1,13 @@
 """A run in plain words, for the terminal and the page alike."""
 
 from collections.abc import Iterator
+from statistics import median
 from textwrap import shorten
 
 from markovgen.core.strict_json import Document
-from markovgen.report.numbers import number, rounded
+from markovgen.report.numbers import confidence, number, percent_confidence, rounded
 from markovgen.report.summary import CellSummary, series
 from markovgen.text import count, joined
-
-MOST_LISTED = 5  # path lengths in one sentence
 
 
 def subject(document: Document) -> str:
@@ -32,28 +31,45 @@ def subject(document: Document) -> str:
 
 
 def lead(document: Document) -> str:
-    """What can be said of the future risk, in the first series."""
-    everything = series(document)
-    title, cells = next(iter(everything.items()))
-    cells, where = [cell for cell in cells if cell.rows], f", at {title}" * (len(everything) > 1)
-    medians = f"medians over {count(document['settings']['replicas'], 'network')}{where}"
-    useful = [cell for cell in cells if cell.per_risk("risk_bound") and not cell.mostly("vacuous")][-MOST_LISTED:]
-    if not useful:
-        last = cells[-1]
-        bounded = "; the bound on it is vacuous" if last.values("bound") else ""
+    """What can be said of the future risk, on the longest path of the first series."""
+    cell = _last_cell(document)
+    where = f"At N = {cell.n}"
+    if len(everything := series(document)) > 1:
+        where += f" ({next(iter(everything))})"
+    factors = cell.over_risk("risk_bound")
+    if not factors or cell.mostly("vacuous"):
+        return _without_a_bound(cell, where)
+    probability = confidence(document["settings"]["delta"])
+    largest = number(rounded(max(factors), 3, up=True))
+    if len(cell.rows) == 1:
         return (
-            f"At N = {last.n} the future risk is {number(last.median('future_risk'))}, against "
-            f"{number(last.median('empirical_risk'))} in training{bounded} ({medians})."
+            f"{_standing(cell)} the network has a bound on its future risk that holds with probability {probability}. "
+            f"{where}, that bound is {largest} times its training risk."
         )
-    factors = [number(rounded(cell.per_risk("risk_bound") or 0.0, 3, up=True)) for cell in useful]
-    factors[0] += " times the training risk"
-    ratios = joined([f"{factor} at N = {cell.n}" for factor, cell in zip(factors, useful, strict=True)])
-    claim = f"with probability {1 - document['settings']['delta']:g}, the future risk is at most {ratios} ({medians})."
-    if (kind := useful[-1].kind("bound_kind")) in ("certified", "proved"):
-        return f"{kind.capitalize()}: {claim}"
-    if useful[-1].kind("norm_kind") == "estimated":
-        return f"Not guaranteed, as the loss's norm is only estimated: {claim}"
-    return f"If the process's {kind} constants hold, then {claim}"
+    return (
+        f"{_standing(cell)} each network has its own bound on its future risk, which holds with probability "
+        f"{probability}. {where}, the median bound is {number(median(factors))} times the training risk; over "
+        f"{count(len(factors), 'network')} it runs from {number(min(factors))} to {largest} times."
+    )
+
+
+def _standing(cell: CellSummary) -> str:
+    kind = cell.kind("bound_kind")
+    if kind in ("certified", "proved"):
+        return f"{kind.capitalize()}:"
+    if cell.kind("norm_kind") == "estimated":
+        return "Not guaranteed, as the loss's norm is only estimated. If that estimate is right, then"
+    return f"If the process's {kind} constants hold, then"
+
+
+def _without_a_bound(cell: CellSummary, where: str) -> str:
+    text = (
+        f"{where}, the future risk is {number(cell.median('future_risk'))}, against "
+        f"{number(cell.median('empirical_risk'))} in training (medians over {count(len(cell.rows), 'network')})."
+    )
+    if cell.mostly("vacuous"):
+        text += " The bound on it is vacuous."
+    return text
 
 
 def kinds(document: Document) -> str:
@@ -68,15 +84,19 @@ def headline(document: Document) -> str:
     def named(verdict: str) -> str:
         return joined([check["name"] for check in document["checks"] if check["verdict"] == verdict])
 
-    assumed = document["settings"]["assume_kappa"]
     if failed := named("fail"):
-        about_kappa = any(name in failed for name in ("transient", "coverage"))
-        return f"Failed: {failed}." + (
-            f" The claim κ = {assumed:g} is rejected." * about_kappa if assumed is not None else ""
-        )
+        assumed = document["settings"]["assume_kappa"]
+        if assumed is not None and any(name in failed for name in ("transient", "coverage")):
+            return f"Failed: {failed}. The claim κ = {assumed:g} is rejected."
+        return f"Failed: {failed}."
     if not document["checks"]:
         return "No check was run."
-    return "No check failed." + (f" Inconclusive: {unsure}." if (unsure := named("inconclusive")) else "")
+    sentences = [f"Passed: {passed}. No check failed." if (passed := named("pass")) else "No check was decisive."]
+    if unsure := named("inconclusive"):
+        sentences.append(f"Inconclusive: {unsure}.")
+    if vacuous := named("vacuous"):
+        sentences.append(f"Vacuous, with no chance to fail: {vacuous}.")
+    return " ".join(sentences)
 
 
 def findings(document: Document) -> list[str]:
@@ -85,9 +105,7 @@ def findings(document: Document) -> list[str]:
     control = f"This process is a control, whose constants and limit law are only claimed. {process['breaks']}"
     lines = [control] if process["breaks"] else []
     lines += [f"Warning: {note}." for note in process["notes"]]
-    if (relative := cell.per_risk("gap")) is not None:
-        size = f"{number(100 * relative)}% of" if relative < 10 else f"{number(relative)} times"
-        lines.append(f"At N = {cell.n}, the measured gap is typically {size} the training risk.")
+    lines += _on_the_gap(cell)
     if forecast := document["forecast"]:
         noise, variance = forecast["bayes_risk"], forecast["variance"]
         lines.append(
@@ -98,6 +116,19 @@ def findings(document: Document) -> list[str]:
     if diverged := {(row["n"], row["replica"]) for row in document["rows"] if row["diverged"]}:
         lines.append(f"{count(len(diverged), 'network')} diverged, and left no figures. Try a lower --learning-rate.")
     return lines
+
+
+def _on_the_gap(cell: CellSummary) -> Iterator[str]:
+    if (relative := cell.per_risk("gap")) is None:
+        return
+    size = f"{number(100 * relative)}% of" if relative < 10 else f"{number(relative)} times"
+    text = f"At N = {cell.n}, the median gap between future and training risk is {size} the training risk."
+    if cell.noisy_gap:
+        text += (
+            f" The future risk's own error, {number(cell.median('future_risk_error'))}, is not small beside that "
+            f"gap of {number(cell.median('gap'))}, so much of the gap may be error."
+        )
+    yield text
 
 
 def _on_learning(document: Document, cell: CellSummary) -> Iterator[str]:
@@ -138,7 +169,7 @@ def _on_the_distance(document: Document, cell: CellSummary) -> Iterator[str]:
     elif (found := cell.measured) and cell.s == 1 and found["quantile"] > 0 and found["paths"] >= 20:
         yield (
             f"The bound on W1 is {number(found['bound']['value'] / found['quantile'])} times the "
-            f"{100 * (1 - document['settings']['delta']):g}% quantile of {cell.measured_name}, "
+            f"{percent_confidence(document['settings']['delta'])} quantile of {cell.measured_name}, "
             f"estimated from {found['paths']} paths."
         )
 

@@ -214,7 +214,7 @@ def test_the_numbers_are_those_of_this_version_of_the_numerics(tmp_path):
     """If this fails, stored cells no longer agree with new ones: raise NUMERICS, and pin the new numbers."""
     row = run_sweep({"run": SMALL}, out=tmp_path, jobs=1, device="cpu").rows[0]
     found = [row[name] for name in ("w1", "empirical_risk", "future_risk", "bound")]
-    assert (numerics.NUMERICS, found) == (1, pytest.approx([0.031629, 0.031883, 0.031393, 0.26021], rel=1e-3))
+    assert (numerics.NUMERICS, found) == (2, pytest.approx([0.031629, 0.031883, 0.031393, 0.26021], rel=1e-3))
 
 
 def test_the_first_format_always_opens(tmp_path):

@@ -24,6 +24,8 @@ def answer(evidence: Evidence) -> Answer | None:
             findings.append(f"{words}: {listing(names)}.")
     whose = " outside the controls" * (len(runs) < len(evidence.runs))
     headline = f"{count(tally['fail'], 'check') if tally['fail'] else 'No check'} failed{whose}."
+    if not tally["fail"] and not tally["pass"]:
+        headline = f"No check was decisive{whose}."
     overall = DISAGREES if tally["fail"] else AGREES if tally["pass"] and not tally["inconclusive"] else INCONCLUSIVE
     blocks = [verdict_table("checks", runs)]
     if unsettled := [(run, check) for run, check in checks if check["verdict"] in ("fail", "inconclusive")]:

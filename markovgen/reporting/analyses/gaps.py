@@ -5,6 +5,7 @@ import pandas as pd
 
 from markovgen.report.model import Badge, Block, Figures, Value
 from markovgen.report.numbers import number
+from markovgen.report.summary import NOISY_SHARE
 from markovgen.reporting import plots
 from markovgen.reporting.answer import VACUOUS, Analysis, Answer, entry, kinds, part_of, table
 from markovgen.reporting.evidence import WHERE, Evidence
@@ -52,6 +53,11 @@ def answer(evidence: Evidence) -> Answer | None:
         ]
 
     findings = compared("relative_gap", "The gap is typically {} the training risk", percent=True)
+    if noisy := int((rows["future_risk_error"] > NOISY_SHARE * rows["gap"]).sum()):
+        findings.append(
+            f"In {part_of(noisy, len(rows), 'row')} the future risk's own error is over {NOISY_SHARE:.0%} of the gap, "
+            "so part of those gaps may be error."
+        )
     findings += compared("relative_bound", "Its bound is typically {} the training risk", percent=True)
     findings += compared("slack", "The bound is typically {} the gap")
     if (bounded := rows.dropna(subset="bound")).empty:
