@@ -244,3 +244,42 @@ def test_jitter_is_regular_and_random_times_are_not():
     random = as_series(pd.Series(1.0, start + pd.to_timedelta(rng.exponential(60, 500).cumsum(), "s")))
     assert (random.spacing, random.period, random.gaps.any()) == ("irregular", None, False)
     assert "unevenly" in random.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("zone", "shown_in", "hour"),
+    [
+        ("Europe/London", "UTC", 0),
+        ("Europe/Berlin", "UTC", 1),
+        ("America/Los_Angeles", "UTC", 16),
+        ("America/New_York", "Asia/Tokyo", 16),
+        ("Asia/Tokyo", "UTC", 0),
+        ("Australia/Sydney", "America/Chicago", 16),
+    ],
+)
+@pytest.mark.parametrize(
+    ("freq", "spacing", "period"),
+    [
+        ("B", "trading days", 5),
+        ("D", "daily", 7),
+        ("MS", "monthly", 12),
+        ("BME", "monthly", 12),
+        ("BQS", "quarterly", 4),
+    ],
+)
+def test_a_calendar_is_the_same_in_another_zone(zone, shown_in, hour, freq, spacing, period):
+    local = pd.date_range("2023-01-02", periods=400 if freq in "BD" else 50, freq=freq) + pd.Timedelta(hours=hour)
+    index = local.tz_localize(zone).tz_convert(shown_in).delete(range(30, 35))
+    for times in (index, index.tz_localize(None)):
+        series = as_series(pd.Series(1.0, times))
+        assert (series.spacing, series.period, np.flatnonzero(series.gaps).tolist()) == (spacing, period, [30])
+
+
+@pytest.mark.parametrize(("zone", "shown_in"), [("America/New_York", "UTC"), ("America/Los_Angeles", "Asia/Tokyo")])
+@pytest.mark.parametrize("days", [80, 400])
+def test_a_markets_hours_are_the_same_in_another_zone(zone, shown_in, days):
+    hours = pd.date_range("2023-01-02", periods=24 * days, freq="h", tz=zone)
+    market = hours[(hours.hour >= 10) & (hours.hour < 17) & (hours.day_of_week < 5)]
+    lost = [14, 30]  # an opening hour, and one in the day
+    series = as_series(pd.Series(1.0, market.delete(lost).tz_convert(shown_in)))
+    assert (series.period, np.flatnonzero(series.gaps).tolist()) == (7, [14, 29])
