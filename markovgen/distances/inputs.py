@@ -6,12 +6,14 @@ from markovgen.distances.measures import Box, Points
 from simulators.arrays import Floats
 from simulators.base import MAX_INPUTS
 from simulators.errors import InputError
+from simulators.labels import Labels, column_labels, column_order, row_labels, row_order
 
 WEIGHT_TOLERANCE = 1e-6  # float32 weights sum to 1 this nearly
 MIN_WIDTH, MAX_WIDTH = 1e-12, 1e12
 
 
-def check_points(name: str, value: object) -> Floats:
+def check_points(name: str, value: object, coordinates: Labels = None) -> Floats:
+    """If x has named `coordinates`, a frame's columns are put in their order."""
     points = _numbers(name, value)
     if points.size == 0:
         raise InputError(f"{name} is empty; give at least one point")
@@ -21,13 +23,16 @@ def check_points(name: str, value: object) -> Floats:
     points = points.reshape(len(points), -1)
     if points.shape[1] > MAX_INPUTS:
         raise InputError(f"{name} has {points.shape[1]:,} coordinates, over the limit of {MAX_INPUTS}; rows are points")
-    return points
+    if coordinates is None:
+        return points
+    return points[:, column_order(column_labels(value), coordinates, f"the columns of {name}", "those of x")]
 
 
-def check_weighted(name: str, points: Floats, value: object) -> Points:
+def check_weighted(sample: str, points: Floats, value: object, rows: Labels = None) -> Points:
+    """`rows` are the labels of the points."""
     if value is None:
         return Points.equal(points)
-    name = f"{name}_weights"
+    name = f"{sample}_weights"
     weights = _numbers(name, value)
     if weights.shape != (len(points),):
         raise InputError(f"{name} must have one entry for each of {len(points):,} points; got shape {weights.shape}")
@@ -37,10 +42,11 @@ def check_weighted(name: str, points: Floats, value: object) -> Points:
         total = weights.sum()
     if abs(total - 1) > WEIGHT_TOLERANCE:
         raise InputError(f"{name} must sum to 1; got {total:.9g}, so divide them by their sum")
+    weights = weights[row_order(row_labels(value), rows, name, sample)]
     return Points(points[weights > 0], weights[weights > 0] / total)
 
 
-def check_box(value: object, dim: int) -> Box:
+def check_box(value: object, dim: int, coordinates: Labels = None) -> Box:
     if value is None:
         return Box.cube(dim)
     shape = f"box must be (low, high), each a number or one for each of {dim} coordinates"
@@ -49,7 +55,8 @@ def check_box(value: object, dim: int) -> Box:
     ends = [_numbers("box", end) for end in value]
     if len(ends) != 2 or any(end.shape not in ((), (1,), (dim,)) for end in ends):
         raise InputError(f"{shape}; got shapes {[end.shape for end in ends[:3]]}")
-    box = Box(*(np.broadcast_to(end, dim).copy() for end in ends))
+    orders = [column_order(row_labels(end), coordinates, "the ends of box", "the points' columns") for end in value]
+    box = Box(*(np.broadcast_to(end, dim)[order].copy() for end, order in zip(ends, orders, strict=True)))
     with np.errstate(over="ignore"):
         if not ((box.widths >= MIN_WIDTH) & (box.widths <= MAX_WIDTH)).all():
             raise InputError(f"each side of box must have high − low from {MIN_WIDTH:g} to {MAX_WIDTH:g}; rescale it")

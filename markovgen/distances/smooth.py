@@ -13,6 +13,7 @@ from markovgen.distances.stand_ins import LawStandIns
 from markovgen.distances.witnesses import Witness
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_int
+from simulators.labels import Labels, column_labels, row_labels
 from simulators.laws import Law
 from simulators.streams import MAX_SEED
 
@@ -28,9 +29,10 @@ class BoxWitness:
     function: Witness
     box: Box
     origin: Floats
+    coordinates: Labels = None  # their names, if the points had any
 
     def __call__(self, points: ArrayLike) -> Floats:
-        at = check_points("points", points)
+        at = check_points("points", points, self.coordinates)
         if at.shape[1] != len(self.origin):
             raise InputError(f"points must have shape (count, {len(self.origin)}); got {at.shape}")
         check_inside("points", at, self.box, "the witness's norm is known only inside the box")
@@ -65,32 +67,37 @@ def smooth_distance(
 
     At s = 1 this is W1 for the ℓ1 metric. `x` is points, as (count, dim) or (count,), and `y` is points or a law.
     Weights sum to 1. The functions live on `box` = (low, high), by default the unit cube; nothing is rescaled.
+    pandas objects are matched by label: columns and the box by name, and weights by the points' index.
     `seed` matters only if the law has to be sampled.
     """
     s, seed = check_int("s", s, 1, MAX_S), check_int("seed", seed, 0, MAX_SEED)
     x_at = check_points("x", x)
     dim = x_at.shape[1]
-    domain = check_box(box, dim)
+    coordinates = column_labels(x)
+    if coordinates is None:
+        coordinates = column_labels(y)
+    domain = check_box(box, dim, coordinates)
     remedy = "rescale the points, or pass box=(low, high)" if box is None else "widen box"
     check_inside("x", x_at, domain, remedy)
-    first = check_weighted("x", x_at, x_weights)
+    first = check_weighted("x", x_at, x_weights, row_labels(x))
     if isinstance(y, Law):
         _check_law(y, y_weights, domain)
         origin, ruler = np.zeros(dim), Ruler(LawStandIns(y, DRAWS, seed), len(first), domain, FULL)
     else:
         if hasattr(y, "law"):
             raise InputError("y must be points or a law; for a process p, pass p.law(t)")
-        y_at = check_points("y", y)
+        y_at = check_points("y", y, coordinates)
         if y_at.shape[1] != dim:
             raise InputError(f"x has {dim} coordinates and y has {y_at.shape[1]}; give both as (points, dim)")
         check_inside("y", y_at, domain, remedy)
         origin = domain.low  # far from zero, sums of coordinates would lose their digits
-        first, second = (Points(p.at - origin, p.weights) for p in (first, check_weighted("y", y_at, y_weights)))
+        second = check_weighted("y", y_at, y_weights, row_labels(y))
+        first, second = (Points(p.at - origin, p.weights) for p in (first, second))
         shifted = Box(np.zeros(dim), domain.widths)
         ruler = Ruler(second, min(len(first), len(second)), shifted, FULL, _hull(first, second, shifted))
     # On very many points a capped solve adds time and memory, and little that the grids do not give.
     found = ruler(first, s, solve=dim == 1 or ruler.n <= MAX_SOLVED)
-    witness = BoxWitness(found.witness, domain, origin)
+    witness = BoxWitness(found.witness, domain, origin, coordinates)
     return SmoothDistance(found.lower, found.upper, found.lower_kind, found.upper_kind, witness)
 
 

@@ -2,7 +2,6 @@
 
 import io
 import math
-import sys
 from collections.abc import Mapping
 from tokenize import TokenError
 from typing import Any
@@ -13,6 +12,7 @@ import pyarrow as pa
 from markovgen.series import cells, files
 from markovgen.series.columns import Column, Columns
 from simulators.errors import InputError
+from simulators.labels import as_pandas
 
 
 def from_npy(content: bytes) -> Columns:
@@ -54,11 +54,8 @@ def from_parquet(content: bytes) -> Columns:
 def from_data(data: Any) -> Columns:
     if isinstance(data, str | bytes) or hasattr(data, "__fspath__"):
         raise InputError("the data must be a list, an array or a pandas object; a file is read by read_series")
-    if hasattr(data, "to_pandas"):  # Arrow, polars and xarray
-        data = data.to_pandas()
-    pandas = sys.modules.get("pandas")
-    if isinstance(data, Mapping) or (pandas and isinstance(data, pandas.Series | pandas.DataFrame)):
-        found, anonymous = _from_frame(data), False
+    if (frame := as_frame(data)) is not None:
+        found, anonymous = _from_frame(frame), False
     else:
         found, anonymous = _from_array(data.detach().cpu() if hasattr(data, "detach") else data)
     if not found or not len(found[0].data):
@@ -86,18 +83,28 @@ def _from_array(data: Any) -> tuple[list[Column], bool]:
     return [_column("", column) for column in array.T], array.dtype.kind in "biuf"
 
 
-def _from_frame(data: Any) -> list[Column]:
+def as_frame(data: Any) -> Any:
+    """A pandas DataFrame, or None if the data carry no labels."""
+    if isinstance(data, Mapping):
+        import pandas as pd
+
+        try:
+            return pd.DataFrame(data)
+        except ValueError:
+            raise InputError("the columns differ in length; give each a list with one value a row") from None
+    labelled = as_pandas(data)
+    if labelled is not None and labelled.ndim == 1:
+        return labelled.to_frame("" if labelled.name is None else labelled.name)
+    return labelled
+
+
+def _from_frame(frame: Any) -> list[Column]:
     import pandas as pd
 
-    try:
-        frame = (
-            data.to_frame("" if data.name is None else data.name) if isinstance(data, pd.Series) else pd.DataFrame(data)
-        )
-    except ValueError:
-        raise InputError("the columns differ in length; give each a list with one value a row") from None
     files.check_shape(*frame.shape)
     found = [_from_pandas(label, frame.iloc[:, at], False) for at, label in enumerate(frame.columns)]
-    if found and not isinstance(frame.index, pd.RangeIndex):  # last, so that columns keep their numbers
+    unasked = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
+    if found and not unasked:  # last, so that columns keep their numbers
         levels = (frame.index.get_level_values(at) for at in range(frame.index.nlevels))
         found += [_from_pandas(level.name, level.to_series(), True) for level in levels]
     return found
@@ -122,7 +129,7 @@ def _from_pandas(label: Any, series: Any, is_index: bool) -> Column:
         data = series.to_numpy(float, na_value=np.nan)
     else:
         data = series.to_numpy()
-    return Column(name, _column(name, data).data, parts, offsets, is_index)
+    return Column(name, _column(name, data).data, parts, offsets, is_index, series.dtype.kind == "m")
 
 
 def _column(name: str, data: np.ndarray) -> Column:

@@ -22,6 +22,7 @@ class Column:
     aliases: tuple[str, ...] = ()  # its cells in every header row
     offsets: np.ndarray | None = None  # from UTC, for local times that have a zone
     is_index: bool = False
+    is_elapsed: bool = False  # it held durations, which are now seconds
 
     @property
     def is_text(self) -> bool:

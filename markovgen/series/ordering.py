@@ -9,6 +9,7 @@ from markovgen.series.columns import Columns
 from markovgen.series.date_parts import Timeline
 from markovgen.series.options import Notes, Options
 from markovgen.series.quoting import quoted
+from markovgen.series.records import Origin
 from markovgen.series.spacing import IRREGULAR_GAP, Spacing, of_steps, period_of, spacing_of, step_name
 from markovgen.text import count
 from simulators.errors import InputError
@@ -23,15 +24,16 @@ class Ordered:
     values: np.ndarray
     times: np.ndarray | None
     spacing: Spacing
+    origin: Origin
 
 
 def in_time_order(
     values: np.ndarray, timeline: Timeline | None, table: Columns, options: Options, notes: Notes
 ) -> Ordered:
     if timeline is None:
-        return Ordered(values, None, Spacing(None, np.zeros(len(values) - 1, bool)))
+        return Ordered(values, None, Spacing(None, np.zeros(len(values) - 1, bool)), Origin(table.lines))
     if timeline.times.dtype.kind == "m":
-        return _by_time_of_day(values, timeline.times, notes)
+        return _by_time_of_day(values, timeline.times, table.lines, notes)
     rows = _dated_rows(values, timeline.times, table, notes)
     local = timeline.times[rows]
     times = local
@@ -53,10 +55,13 @@ def in_time_order(
         order = np.argsort(steady, kind="stable")
         rows, times, local, steady = rows[order], times[order], local[order], steady[order]
     values, kept = _one_row_each(values[rows], steady, rows, timeline, table, options, notes)
+    averaged = options.duplicates == "mean" and len(values) < len(rows)
+    offsets = None if timeline.offsets is None else timeline.offsets[rows[kept]]
+    origin = Origin(None if averaged else table.lines[rows[kept]], local[kept], offsets)
     if times.dtype.kind == "M":
-        result = Ordered(values, times[kept], spacing_of(steady[kept], local[kept]))
+        result = Ordered(values, times[kept], spacing_of(steady[kept], local[kept]), origin)
     else:
-        result = Ordered(values, None, of_steps(np.diff(times[kept])))
+        result = Ordered(values, None, of_steps(np.diff(times[kept])), origin)
     if result.spacing.name == "irregular":
         notes.warn(
             "the times are unevenly spaced; each row counts as one step, and only a wait of over "
@@ -141,17 +146,19 @@ def _series_label(table: Columns, timeline: Timeline, first: int, second: int) -
     return min(found)[2] if found else None
 
 
-def _by_time_of_day(values: np.ndarray, clock: np.ndarray, notes: Notes) -> Ordered:
+def _by_time_of_day(values: np.ndarray, clock: np.ndarray, lines: np.ndarray, notes: Notes) -> Ordered:
     """Times of day repeat, so they cannot sort. They still show the direction, the step and most gaps."""
     seconds = clock / np.timedelta64(1, "s")
     filled = ~np.isnan(seconds) | ~np.isnan(values).all(axis=1)
     values, steps = values[filled], np.nan_to_num(np.diff(seconds[filled])) % 86_400
+    lines = lines[filled]
     newest_first = len(steps) > 2 and (steps > 86_400 * 0.7).mean() > 0.9
     notes.facts["order"] = "newest first" if newest_first else "oldest first"
     if newest_first:
         values, steps = values[::-1], -steps[::-1] % 86_400
+        lines = lines[::-1]
     even = of_steps(steps)
     if even.name in (None, "irregular"):
-        return Ordered(values, None, Spacing(even.name, np.zeros(len(steps), bool)))
+        return Ordered(values, None, Spacing(even.name, np.zeros(len(steps), bool)), Origin(lines))
     step = float(np.quantile(steps[steps > 0], 0.5, method="lower"))
-    return Ordered(values, None, Spacing(step_name(step), even.gaps, period_of(step)))
+    return Ordered(values, None, Spacing(step_name(step), even.gaps, period_of(step)), Origin(lines))

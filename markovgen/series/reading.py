@@ -11,7 +11,7 @@ import numpy as np
 from markovgen.series import arrays, cells, files
 from markovgen.series.calendar_words import role
 from markovgen.series.columns import Column, Columns
-from markovgen.series.date_parts import Timeline
+from markovgen.series.date_parts import Timeline, one_way
 from markovgen.series.encodings import as_utf8
 from markovgen.series.headers import columns_of
 from markovgen.series.numbers import NumberReader
@@ -125,6 +125,8 @@ def _series(table: Columns, wanted: list[Any], options: Options, notes: Notes) -
             warn_of_a_total(table.names[at], column, table.place(-1), notes)
     if timeline is None and (line := notes.facts.get("first_blank_line")):
         notes.warn(f"the rows around the blank line {line} were joined; if it parts two series, keep one")
+    if timeline is None:
+        _warn_of_a_shuffled_index(table, options, notes)
     warn_if_wide(table, timeline, notes)
     ordered = in_time_order(values, timeline, table, options, notes)
     spacing = ordered.spacing
@@ -140,7 +142,21 @@ def _series(table: Columns, wanted: list[Any], options: Options, notes: Notes) -
         warnings=tuple(notes.warnings),
         source={**notes.facts, "all_columns": table.names},
         infinities=tuple(notes.infinities),
+        origin=ordered.origin,
     )
+
+
+def _warn_of_a_shuffled_index(table: Columns, options: Options, notes: Notes) -> None:
+    """Numbers in an index sort nothing, since a frame that was sorted by date keeps its old row numbers."""
+    index = [column for column in table.all if column.is_index]
+    if options.time is not None or len(index) != 1 or index[0].is_text:
+        return
+    numbers = index[0].data.astype(float)
+    if len(numbers) > 2 and not one_way(numbers) and len(np.unique(numbers)) == len(numbers):
+        notes.warn(
+            "the index is out of order, and the first row was taken as the oldest; to sort by it give "
+            f"--time {quoted(table.names[-1])}, or else --time none"
+        )
 
 
 def _is_numeric(numbers: NumberReader, at: int) -> bool:

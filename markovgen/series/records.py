@@ -27,6 +27,15 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
+class Origin:
+    """Each row of a series as it was given, so that other data can be set beside it."""
+
+    lines: np.ndarray | None  # where it stood, from 1. None if rows were averaged
+    stamps: np.ndarray | None = None  # datetime64 as the clocks showed it, or float64 for steps
+    offsets: np.ndarray | None = None  # from UTC, if the stamps have a zone
+
+
+@dataclass(frozen=True, eq=False)
 class Series:
     """Columns of numbers, oldest row first."""
 
@@ -39,6 +48,7 @@ class Series:
     warnings: tuple[str, ...] = ()
     source: dict[str, Any] = field(default_factory=dict)  # how the file was understood
     infinities: tuple[str, ...] = ()  # for each column that had some, which are now NaN: how many, and where
+    origin: Origin = Origin(None)
 
     def label(self, row: int) -> str:
         """The row's date, or its number counted from 1."""

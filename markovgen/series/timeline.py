@@ -188,6 +188,7 @@ class _Search:
             timed = kind in ("step", "date", "day", "month", "week", "year", "hour") and (column.name != "T" or at == 0)
             timed = timed and len(steps) > 1 and one_way(values) and (kind == "step" or _is_even(values))
             counts = len(steps) > 1 and (steps >= 1).all() and (values % 1 == 0).all() and np.median(steps) == 1
+            timed = timed or (column.is_index and column.is_elapsed)
             if self.told or timed or (counts and (headed or column.is_index or values[0] in (0, 1))):
                 return Timeline((at,), values, "steps")
         return None

@@ -9,6 +9,7 @@ import numpy as np
 from simulators.arrays import Floats
 from simulators.base import MAX_DIM, Constant, Constants, Process, Provenance
 from simulators.errors import InputError, check_float, check_int
+from simulators.labels import Labels, column_order, row_labels
 
 DRAW = 2**15  # numbers drawn at once, so that they are still in the cache when used
 
@@ -20,9 +21,9 @@ class Parametric(Process):
 
     start: Any  # X_0, as a tuple, unless a subclass says otherwise
 
-    def _set_start(self, dim: int, start: Numbers, **ends: bool) -> None:
+    def _set_start(self, dim: int, start: Numbers, coordinates: Labels = None, **ends: bool) -> None:
         self.dim = check_int("dim", dim, 1, MAX_DIM)
-        self.start = per_coordinate("start", start, self.dim, **ends)
+        self.start = per_coordinate("start", start, self.dim, coordinates, **ends)
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{key}={value}" for key, value in {"dim": self.dim, **self.parameters}.items())
@@ -49,23 +50,14 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
-def per_coordinate(name: str, value: Any, dim: int, **ends: bool) -> tuple[float, ...]:
-    """Numbers in [0, 1]: one for all coordinates, or one for each."""
+def per_coordinate(name: str, value: Any, dim: int, coordinates: Labels = None, **ends: bool) -> tuple[float, ...]:
+    """Numbers in [0, 1]: one for all coordinates, or one for each. `coordinates` are their names, if any."""
     values = list(value) if isinstance(value, list | tuple) or np.ndim(value) else [value]
     if len(values) not in (1, dim):
         raise InputError(f"{name} must be one number, or one for each of {dim} dimensions; got {len(values)}")
-    return tuple(check_float(name, x, 0, 1, **ends) for x in values) * (dim // len(values))
-
-
-def check_table(name: str, value: object, example: str) -> Floats:
-    """A copy of a list, or a list of equally long lists, of finite numbers."""
-    try:
-        table = np.array(value)
-    except ValueError:
-        table = np.array(None)
-    if table.dtype.kind not in "iuf" or not np.isfinite(table).all():
-        raise InputError(f"{name} must hold finite numbers in rows of equal length, as in {example}")
-    return table.astype(float, order="C")
+    numbers = np.array([check_float(name, x, 0, 1, **ends) for x in values])
+    numbers = numbers[column_order(row_labels(value), coordinates, name, "the coordinates")]
+    return tuple(np.broadcast_to(numbers, dim).tolist())
 
 
 def constants(

@@ -10,14 +10,15 @@ import numpy as np
 
 from simulators.arrays import Floats
 from simulators.base import MAX_DIM, Assumptions, Constant, Constants
-from simulators.catalogue.common import DRAW, Parametric, check_table
+from simulators.catalogue.common import DRAW, Parametric
 from simulators.errors import InputError, check_int
+from simulators.labels import Labels, row_labels, row_order, warn_caller
 from simulators.laws import Law
+from simulators.matrices import read_numbers, read_square, stochastic
 from simulators.threads import chunks
 from simulators.transitions.finite import ALLOWANCE, FiniteChain, FiniteLaw
 
 MAX_STATES = 512
-ROW_TOLERANCE = 1e-9
 WALK = (
     (0.6, 0.3, 0.1, 0.0, 0.0),
     (0.3, 0.4, 0.2, 0.1, 0.0),
@@ -45,8 +46,10 @@ class Finite(Parametric):
         self.dim = check_int("dim", dim, 1, MAX_DIM)
         self.matrix = _check_matrix(matrix)
         size = len(self.matrix)
-        self.points = None if points is None else _check_points(points, size, self.dim)
+        states = row_labels(matrix)
+        self.points = None if points is None else _check_points(points, size, self.dim, states)
         self.start = check_int("start, the number of a state,", start, 0, size - 1)
+        _warn_if_start_is_a_label(self.start, states)
         spread = np.add.outer(np.arange(size), np.arange(self.dim)) % size / (size - 1)
         self.chain = _chain(self.matrix.tobytes(), (spread if self.points is None else self.points).tobytes(), size)
 
@@ -119,23 +122,26 @@ def _chain(matrix: bytes, points: bytes, size: int) -> FiniteChain:
 
 
 def _check_matrix(value: object) -> Floats:
-    matrix = check_table("matrix", value, "[[0.9,0.1],[0.2,0.8]]")
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not 2 <= len(matrix) <= MAX_STATES:
-        raise InputError(f"matrix must be square, with 2 to {MAX_STATES} states; got the shape {matrix.shape}")
-    if matrix.min() < 0 or matrix.max() > 1 + ROW_TOLERANCE:
-        raise InputError(f"matrix must hold chances in [0, 1]; got entries from {matrix.min():g} to {matrix.max():g}")
-    sums = matrix.sum(axis=1)
-    if abs(sums[row := np.abs(sums - 1).argmax()] - 1) > ROW_TOLERANCE:
-        raise InputError(f"row {row} of matrix sums to {sums[row]:.12g}; each row, counted from 0, must sum to 1")
-    return matrix
+    matrix = read_square("matrix", value, "[[0.9,0.1],[0.2,0.8]]")
+    if not 2 <= len(matrix) <= MAX_STATES:
+        raise InputError(f"matrix must have 2 to {MAX_STATES} states; got {len(matrix):,}")
+    return stochastic("matrix", matrix)
 
 
-def _check_points(value: object, size: int, dim: int) -> Floats:
-    points = check_table("points", value, "[0,0.5,1] or [[0,0],[1,0.5]]")
+def _check_points(value: object, size: int, dim: int, states: Labels) -> Floats:
+    points = read_numbers("points", value, "[0,0.5,1] or [[0,0],[1,0.5]]")
     if points.shape != (size, dim) and (points.shape, dim) != ((size,), 1):
         raise InputError(f"points must have a row for each of {size} states, of length dim = {dim}; got {points.shape}")
     if points.min() < 0 or points.max() > 1:
         raise InputError(f"points must lie in [0, 1]; rescale them from [{points.min():g}, {points.max():g}]")
     if len(np.unique(points, axis=0)) < size:
         raise InputError("points must be distinct, or the path would not be Markov; move those that coincide apart")
-    return points.reshape(size, dim)
+    return points.reshape(size, dim)[row_order(row_labels(value), states, "points", "matrix")]
+
+
+def _warn_if_start_is_a_label(start: int, states: Labels) -> None:
+    if states is not None and states.dtype.kind in "iu" and start in states and states[start] != start:
+        warn_caller(
+            f"start counts the rows of matrix from 0, so {start} is the state labelled {states[start]}; for the state "
+            f"labelled {start}, give start={list(states).index(start)}"
+        )

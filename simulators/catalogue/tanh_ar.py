@@ -9,9 +9,11 @@ import numpy as np
 from simulators.angle_law import REACH
 from simulators.arrays import Floats
 from simulators.base import Assumptions, Constants
-from simulators.catalogue.common import Numbers, Parametric, check_table, constants, noise_blocks
+from simulators.catalogue.common import Numbers, Parametric, constants, noise_blocks
 from simulators.errors import InputError, check_float
+from simulators.labels import row_labels
 from simulators.laws import Law, Quadrature
+from simulators.matrices import read_square
 from simulators.transitions.lines import panel_rule
 from simulators.transitions.tanh import TanhChain, TanhLaw
 
@@ -45,9 +47,9 @@ class TanhAR(Parametric):
         matrix: Sequence[Sequence[float]] | None = None,
         start: Numbers = 0.5,
     ) -> None:
-        self._set_start(dim, start)
+        self._set_start(dim, start, row_labels(matrix))
         self.a, self.sigma = check_float("a", a, -10, 10), check_float("sigma", sigma, 0.02, 5)
-        self.matrix = None if matrix is None else check_table("matrix", matrix, "[[0.7,0.3],[-0.3,0.7]]")
+        self.matrix = None if matrix is None else read_square("matrix", matrix, "[[0.7,0.3],[-0.3,0.7]]")
         ring = (2 * np.eye(self.dim) + np.roll(np.eye(self.dim), 1, axis=1)) / 3
         mixing = ring if self.matrix is None else self.matrix
         if mixing.shape != ring.shape or np.abs(mixing).max() > 1e6:

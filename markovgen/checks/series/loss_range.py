@@ -10,6 +10,7 @@ from scipy.special import fdtri, ndtr, stdtrit
 from markovgen.checks.series.spectrum import degrees_of_freedom, normal_scores, serial_correlation, spectrum
 from simulators.arrays import Floats
 from simulators.errors import MAX_TIME, InputError, check_float, check_int
+from simulators.labels import time_order
 
 MIN_LOSSES = 10  # below this the long-run variance has no two frequencies to rest on
 LEAST_SHAPE = 16.0  # of the held-out mean's gamma law; a smaller one gives upper ends that say nothing
@@ -36,8 +37,8 @@ class LossRange:
 def future_loss_range(held_out_losses: Any, horizon: int, level: float = 0.95) -> LossRange:
     """A range for the mean of the next `horizon` losses of a fixed model.
 
-    The losses must be in time order, and from data that the model was not fitted on. They may be dependent, skewed
-    and negative. The range assumes that they are stationary, which `markovgen.audit` tests.
+    The losses must be in time order or have an index of times, and be from data that the model was not fitted on. They
+    may be dependent, skewed and negative. The range assumes that they are stationary, which `markovgen.audit` tests.
     """
     losses = _check_losses(held_out_losses)
     horizon = check_int("horizon", horizon, 1, MAX_TIME)
@@ -170,4 +171,4 @@ def _check_losses(given: Any) -> Floats:
         )
     if len(losses) < MIN_LOSSES:
         raise InputError(f"a range needs at least {MIN_LOSSES} held-out losses; got {len(losses)}, so hold out more")
-    return losses
+    return losses[time_order(given, "held_out_losses")]
