@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from markovgen.core.digests import file_digest
 from markovgen.core.seeds import Purpose
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_choice
@@ -62,10 +63,21 @@ def load_table(table: object, label: object) -> LabelledTable:
     if not isinstance(label, str | int):
         raise InputError("--table needs --label, the name or number of the column that holds the classes")
     file = Path(table).expanduser()
-    found = _read(file, label, file.stat().st_mtime_ns if file.exists() else 0)
-    for message in found.warnings:
+    labelled = _read(file, label, _version(file))
+    for message in labelled.warnings:
         warnings.warn(message, stacklevel=1)
-    return found
+    return labelled
+
+
+def _version(file: Path) -> object:
+    """What tells this content of the file from any other. The reader explains a file that cannot be read."""
+    try:
+        if file.is_file():
+            return file_digest(file)
+        status = file.stat()  # a pipe can be read only once
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 @functools.cache
@@ -80,7 +92,7 @@ def _example(name: str) -> LabelledTable:
 
 
 @functools.lru_cache(maxsize=2)
-def _read(file: Path, label: str | int, changed: int) -> LabelledTable:
+def _read(file: Path, label: str | int, version: object) -> LabelledTable:
     from markovgen.series import read_table
 
     table = read_table(file)

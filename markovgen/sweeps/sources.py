@@ -3,7 +3,6 @@
 import ast
 import hashlib
 import re
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -82,31 +81,8 @@ def located(
                 for name, data in source.files.items():
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
                     (folder / name).write_bytes(data)
-            if _CODE.fullmatch(written):
-                undo.enter_context(_fresh_imports(folder, source))
             paths[written] = str(folder / source.reference)
         yield {**settings, **{name: paths[written] for name, written in references(settings).items()}}
-
-
-@contextmanager
-def _fresh_imports(folder: Path, source: Source) -> Iterator[None]:
-    """A worker or a notebook lives long, and would otherwise keep a module as it was before an edit."""
-    files = {folder / name for name in source.files}
-    tops = {Path(name).parts[0].removesuffix(".py") for name in source.files}
-
-    def take_out() -> dict[str, Any]:
-        named = [(name, module) for name, module in list(sys.modules.items()) if name.partition(".")[0] in tops]
-        ours = {name.partition(".")[0] for name, module in named if Path(vars(module).get("__file__") or "") in files}
-        return {name: sys.modules.pop(name) for name, _ in named if name.partition(".")[0] in ours}
-
-    path, before = list(sys.path), take_out()
-    sys.path_importer_cache.pop(str(folder), None)  # its listing of the folder may be old
-    try:
-        yield
-    finally:
-        take_out()
-        sys.modules.update(before)
-        sys.path[:] = path
 
 
 def _imported_files(code: bytes, folder: Path) -> list[Path]:
