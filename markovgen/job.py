@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from markovgen.core.progress import Progress, no_progress
 from markovgen.core.spec import RunSpec
+from markovgen.core.strict_json import json_file
 from markovgen.core.validation import check_machine
-from markovgen.store.folder import claim_folder, publish
+from markovgen.store.folder import REPORT, RESULT, claim_folder, publish
 from simulators import Process
 
 if TYPE_CHECKING:
@@ -51,14 +52,13 @@ def run_and_save(
 
         from markovgen.pipeline import run_pipeline
         from markovgen.report.page import render_page
-        from markovgen.store.document import to_document
-        from markovgen.store.files import run_files
+        from markovgen.store.files import stored_form
 
         with display as progress:
             result = run_pipeline(spec, device, jobs or cpu_count(), progress)
             advance = progress("report", 1)
-            document = to_document(result)
-            files = run_files(result, document, render_page(document, result.paths[0]))
+            document, arrays = stored_form(result)
+            files = arrays | {REPORT: render_page(document, result.paths[0]).encode(), RESULT: json_file(document)}
             advance(1)
         publish(folder, files)
     return folder, document

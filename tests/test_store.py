@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import torch
 from safetensors.numpy import load
@@ -100,3 +101,19 @@ def test_an_unknown_length_or_replica_is_named():
         run.path(17, 0)
     with pytest.raises(mg.InputError, match="from 0 to 1"):
         run.model(16, -1)
+
+
+def test_a_lock_that_cannot_be_deleted_while_it_is_held_is_deleted_afterwards(tmp_path, monkeypatch):
+    unlink = Path.unlink
+
+    def as_on_windows(file, missing_ok=False):
+        if file.name == LOCK and any(Path(each.path) == file for each in psutil.Process().open_files()):
+            raise PermissionError(errno.EACCES, "it is being used by another process")
+        unlink(file, missing_ok)
+
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    with claim_folder(tmp_path, "name") as folder:
+        with pytest.raises(PermissionError):
+            (folder / LOCK).unlink()
+        publish(folder, dict.fromkeys(FILES, b"data"))
+    assert sorted(os.listdir(tmp_path)) == sorted(FILES)

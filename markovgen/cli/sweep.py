@@ -13,6 +13,7 @@ from markovgen.cli.terminal import warnings_as_notes
 from simulators.errors import ComputationError, InputError
 
 if TYPE_CHECKING:
+    from markovgen.core.study import Study
     from markovgen.reporting import Report
 
 
@@ -53,8 +54,8 @@ def sweep(
         folder = out.expanduser() if out else runner.default_folder(parsed)
     elif out or scheduler or keep_weights or dry_run:
         raise InputError(f"{study} is a folder, which is only shown or exported; give the study's TOML file to run it")
-    for file in filter(None, (csv, parquet)):
-        _check_export(file.expanduser(), folder)
+    if exports := [file.expanduser() for file in (csv, parquet) if file]:
+        _check_exports(exports, folder, parsed)
     if parsed and dry_run:
         with warnings_as_notes(), redirect_stdout(sys.stderr):
             cells = runner.survey(parsed, folder)
@@ -95,8 +96,18 @@ def _write_report(folder: Path) -> "Report | None":
         return None
 
 
-def _check_export(file: Path, folder: Path) -> None:
-    if os.path.isdir(file) or file.suffix.lower() in (".toml", ".json", ".py", ".html"):
-        raise InputError(f"will not write a table over {file}; give a file that ends in .csv or .parquet")
-    if not os.path.isdir(file.parent) and file.parent.resolve() != folder.resolve():
-        raise InputError(f"there is no folder {file.parent} for {file.name}; make it, or give another path")
+def _check_exports(files: list[Path], folder: Path, study: "Study | None") -> None:
+    """Before any work, and before the first of them is written."""
+    from markovgen.store.inputs import Inputs, sweep_files, sweep_inputs
+    from markovgen.sweeps.sources import input_files
+
+    if len(set(map(os.path.realpath, files))) < len(files):
+        raise InputError(f"--csv and --parquet both name {files[0]}; give each its own file")
+    for file in files:
+        if os.path.isdir(file) or file.suffix.lower() in (".toml", ".json", ".py", ".html"):
+            raise InputError(f"will not write a table over {file}; give a file that ends in .csv or .parquet")
+        if not os.path.isdir(file.parent) and file.parent.resolve() != folder.resolve():
+            raise InputError(f"there is no folder {file.parent} for {file.name}; make it, or give another path")
+    inputs = Inputs([*input_files(study), *sweep_files(folder)]) if study else sweep_inputs(folder)
+    for file in files:
+        inputs.protect(file, "give another file")

@@ -6,7 +6,7 @@ import math
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,7 @@ class Study:
     grid: dict[str, list[Any]]
     cases: dict[str, Settings]
     report: dict[str, Any]
+    file: Path | None = None
 
     def points(self) -> Iterator[tuple[Settings, Settings]]:
         """Each cell's place on the axes, and its settings as RunSpec takes them. The last axis turns fastest."""
@@ -79,7 +80,7 @@ def read_study(study: str | os.PathLike[str] | Mapping[str, Any]) -> Study:
     file = Path(study).expanduser()
     tables = read_toml(file)
     try:
-        return _parse(tables, file.stem, file.absolute().parent)
+        return replace(_parse(tables, file.stem, file.absolute().parent), file=file.absolute())
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 

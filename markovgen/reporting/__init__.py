@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from markovgen.reporting.options import read_options
 from markovgen.store.audit import is_audit, read_audit
-from markovgen.store.folder import PATHS, RESULT
+from markovgen.store.folder import RESULT
+from markovgen.store.inputs import Inputs, document_inputs, sweep_inputs
 from markovgen.store.sweep import INDEX, is_sweep, read_sweep
 from simulators.errors import InputError, check_choice
 
@@ -60,31 +61,37 @@ def write_report(
         )
     target = folder if out is None else Path(out).expanduser()
     check_output(target, formats)
-    make = _of_a_sweep if is_sweep(folder) else _of_an_audit if is_audit(folder) else _of_a_run
-    page = make(folder, asked)
-    return Report(page.headline, list(page.findings), write_files(target, page_files(page, formats)))
+    if is_sweep(folder):
+        page, inputs = _of_a_sweep(folder, asked)
+    elif is_audit(folder):
+        page, inputs = _of_an_audit(folder, asked)
+    else:
+        page, inputs = _of_a_run(folder, asked)
+    return Report(page.headline, list(page.findings), write_files(target, page_files(page, formats), inputs))
 
 
-def _of_a_sweep(folder: Path, asked: dict[str, Any]) -> "Page":
+def _of_a_sweep(folder: Path, asked: dict[str, Any]) -> tuple["Page", Inputs]:
     from markovgen.reporting.pages import sweep_page
 
     sweep = read_sweep(folder)
-    return sweep_page(sweep, read_options(sweep.study.get("report", {}) | asked))
+    return sweep_page(sweep, read_options(sweep.study.get("report", {}) | asked)), sweep_inputs(folder)
 
 
-def _of_a_run(folder: Path, asked: dict[str, Any]) -> "Page":
+def _of_a_run(folder: Path, asked: dict[str, Any]) -> tuple["Page", Inputs]:
     from markovgen.report.page import run_page
     from markovgen.reporting.pages import with_analyses
-    from markovgen.store.files import read_document, read_replica
+    from markovgen.store.files import read_document, read_path
 
     options, document = read_options(asked), read_document(folder)
-    return with_analyses(run_page(document, read_replica(folder / PATHS, "", 0)["paths"]), document, options)
+    page = run_page(document, read_path(folder, document, 0))
+    return with_analyses(page, document, options), document_inputs(document)
 
 
-def _of_an_audit(folder: Path, asked: dict[str, Any]) -> "Page":
+def _of_an_audit(folder: Path, asked: dict[str, Any]) -> tuple["Page", Inputs]:
     from markovgen.report.audit.page import audit_page
 
     if (options := read_options(asked)).analyses:
         raise InputError(f"{folder} holds an audit, and the analyses are for runs and sweeps; leave out --analyses")
-    page = audit_page(read_audit(folder))
-    return replace(page, title=options.title or page.title)
+    document = read_audit(folder)
+    page = audit_page(document)
+    return replace(page, title=options.title or page.title), document_inputs(document)

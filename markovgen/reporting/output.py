@@ -7,6 +7,7 @@ from pathlib import Path
 from markovgen.report.formats.files import HTML, MARKDOWN
 from markovgen.report.formats.markdown import MARK
 from markovgen.store.disk import is_full, replace_file
+from markovgen.store.inputs import Inputs
 from simulators.errors import ComputationError, InputError
 
 # By format: the page's name, and what every such page has near its start.
@@ -30,8 +31,11 @@ def check_output(folder: Path, formats: Collection[str]) -> None:
             raise InputError(f"{folder / name} is not a markovgen report, and would be lost; use another --out")
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Each appears whole or not at all."""
+def write_files(folder: Path, files: Mapping[str, bytes], inputs: Inputs) -> list[Path]:
+    """Each appears whole or not at all, and none is written if one would replace an input."""
+    for name, content in files.items():
+        if not _holds(folder / name, content):  # an earlier report's table may only share an input's name
+            inputs.protect(folder / name, "use another --out")
     for name, content in files.items():
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -40,3 +44,10 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
             raise kind(f"cannot write to {(folder / name).parent} ({error.strerror}); use another --out") from None
         replace_file(folder / name, content)
     return [folder / name for name in files]
+
+
+def _holds(file: Path, content: bytes) -> bool:
+    try:
+        return file.stat().st_size == len(content) and file.read_bytes() == content
+    except OSError:
+        return False

@@ -28,6 +28,8 @@ def write_synced(file: Path, data: bytes) -> None:
 
 def replace_file(file: Path, data: bytes) -> None:
     """Write a file anywhere, leaving the old one as it was if that fails."""
+    if os.path.exists(file) and not os.path.isfile(file):
+        raise InputError(f"cannot write {file}, which is a folder, a device or a pipe; give the path of a file")
     staged = file.parent / f".markovgen-{uuid.uuid4().hex[:8]}.partial"
     try:
         write_synced(staged, data)

@@ -9,23 +9,46 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from markovgen.core.records import Result
-from markovgen.core.strict_json import Document, json_file
-from markovgen.store.document import FORMAT
-from markovgen.store.folder import PATHS, REPORT, RESULT, WEIGHTS
+from markovgen.core.digests import digest, file_digest
+from markovgen.core.models import shape_from
+from markovgen.core.records import Result, Stack
+from markovgen.core.strict_json import Document
+from markovgen.store.document import FORMAT, to_document
+from markovgen.store.folder import PATHS, RESULT, WEIGHTS
 from markovgen.store.versions import read_versioned
+from simulators.arrays import Floats
 from simulators.errors import InputError
 
+CHECKSUMS = "checksums"  # the document's field. Older runs lack it
 
-def run_files(result: Result, document: Document, report: str) -> dict[str, bytes]:
+
+class DamagedRun(InputError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.cause}; restore it from a copy, or run again"
+
+
+def stored_form(result: Result) -> tuple[Document, dict[str, bytes]]:
+    """The document, and the files of arrays whose checksums it holds."""
     weights = {weight_key(n, name): array for n, stack in result.weights.items() for name, array in stack.items()}
-    weights = {key: array for key, array in weights.items() if array.dtype != object}  # it would take a pickle
-    return {
-        PATHS: array_bytes({"paths": result.paths}),
-        WEIGHTS: array_bytes(weights),
-        REPORT: report.encode(),
-        RESULT: json_file(document),
-    }
+    arrays = {PATHS: array_bytes({"paths": result.paths}), WEIGHTS: array_bytes(_without_objects(weights))}
+    checksums = {name: digest(data) for name, data in arrays.items()}
+    return to_document(result) | {CHECKSUMS: checksums}, arrays
+
+
+def _without_objects(weights: Stack) -> Stack:
+    """Bytes become rows of uint8, padded with spaces. Any other object is left out, as it would take a pickle."""
+    arrays = {}
+    for key, array in weights.items():
+        if array.dtype != object:
+            arrays[key] = array
+        elif all(isinstance(each, bytes) for each in array):
+            longest = max(map(len, array))
+            arrays[key] = np.stack([np.frombuffer(each.ljust(longest), np.uint8) for each in array])
+    return arrays
 
 
 def weight_key(n: int, name: str) -> str:
@@ -37,14 +60,46 @@ def array_bytes(arrays: Mapping[str, NDArray[Any]]) -> bytes:
     return save({name: np.ascontiguousarray(array) for name, array in arrays.items()}, {"format": str(FORMAT)})
 
 
-def read_replica(file: Path, prefix: str, replica: int) -> dict[str, NDArray[Any]]:
-    """One replica's part of each array whose key has this prefix, without reading the others."""
+def read_path(folder: Path, document: Document, replica: int) -> Floats:
+    """One replica's longest path."""
+    shape = document["settings"]["n"][-1], document["process"]["dim"]
+    return _read_replica(folder / PATHS, document, "", replica, {"paths": shape})["paths"]
+
+
+def read_weights(folder: Path, document: Document, n: int, replica: int) -> Stack:
+    shapes = shape_from(document["architecture"]).shapes()
+    return _read_replica(folder / WEIGHTS, document, weight_key(n, ""), replica, shapes)
+
+
+def check_checksum(file: Path, document: Document) -> None:
+    """A document with no checksums passes."""
+    try:
+        if CHECKSUMS in document and file_digest(file) != document[CHECKSUMS].get(file.name):
+            raise DamagedRun(f"{file} is damaged (its checksum is not the one in {RESULT})")
+    except OSError as error:
+        raise DamagedRun(f"{file} is missing or damaged ({error.strerror})") from None
+
+
+def _read_replica(
+    file: Path, document: Document, prefix: str, replica: int, shapes: Mapping[str, tuple[int, ...]]
+) -> Stack:
+    """One replica's part of each array whose key has this prefix. Those in `shapes` must be there."""
+    check_checksum(file, document)
+    replicas = document["settings"]["replicas"]
     try:
         with safe_open(file, framework="numpy") as arrays:
             keys = [key for key in arrays.keys() if key.startswith(prefix)]  # noqa: SIM118, as it is no dict
-            return {key.removeprefix(prefix): arrays.get_slice(key)[replica : replica + 1][0] for key in keys}
+            stacks = {key.removeprefix(prefix): arrays.get_slice(key) for key in keys}
+            if absent := [name for name in shapes if name not in stacks]:
+                raise DamagedRun(f"{file} is damaged (it lacks {absent[0]})")
+            for name, stack in stacks.items():
+                stored = tuple(stack.get_shape())
+                expected = (replicas, *shapes.get(name, stored[1:]))
+                if stored != expected:
+                    raise DamagedRun(f"{file} is damaged ({name} has shape {stored}, and the run needs {expected})")
+            return {name: stack[replica : replica + 1][0] for name, stack in stacks.items()}
     except (OSError, SafetensorError) as error:
-        raise InputError(f"{file} is missing or damaged ({error}); restore it, or run again") from None
+        raise DamagedRun(f"{file} is missing or damaged ({error})") from None
 
 
 def read_document(folder: Path) -> Document:

@@ -24,8 +24,7 @@ def claim_folder(out: Path | None, name: str) -> Iterator[Path]:
         try:
             folder = _new_folder(name, undo) if out is None else out
             _make_folders(folder, undo)
-            undo.enter_context(FileLock(folder / LOCK, timeout=0))
-            undo.callback((folder / LOCK).unlink, missing_ok=True)
+            undo.enter_context(_passing_lock(folder / LOCK))
             if taken := [file for file in reversed(FILES) if os.path.lexists(folder / file)]:
                 raise InputError(f"{folder} already holds {taken[0]}, and a run overwrites nothing; use another --out")
             make_staging(folder, undo)
@@ -49,6 +48,34 @@ def publish(folder: Path, contents: Mapping[str, bytes]) -> None:
             undo.pop_all()
     except OSError as error:
         raise ComputationError(f"could not save the run in {folder} ({error.strerror}); use another --out") from None
+
+
+@contextmanager
+def _passing_lock(file: Path) -> Iterator[None]:
+    """Hold a lock, and leave no file behind.
+
+    POSIX must delete the file while it is held, or it could be the next holder's by then. Windows refuses that, and so
+    also refuses to delete the next holder's.
+    """
+    lock = FileLock(file, timeout=0)
+    lock.acquire()
+    try:
+        yield
+    finally:
+        try:
+            deleted = _delete(file)
+        finally:
+            lock.release()
+        if not deleted:
+            _delete(file)
+
+
+def _delete(file: Path) -> bool:
+    try:
+        file.unlink(missing_ok=True)
+    except OSError:
+        return False
+    return True
 
 
 def _new_folder(name: str, undo: ExitStack) -> Path:

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -64,8 +64,11 @@ class SweepWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def write_index(self, name: str, study: dict[str, Any], numerics: int, entries: list[dict[str, Any]]) -> None:
+    def write_index(
+        self, name: str, study: dict[str, Any], numerics: int, entries: list[dict[str, Any]], inputs: Iterable[Path]
+    ) -> None:
         index = {"kind": KIND, "format": FORMAT, "name": name, "numerics": numerics, "study": study, "cells": entries}
+        index["inputs"] = [self._path_to(file) for file in inputs]
         data, file = json_file(index), self.folder / INDEX
         with self._saving():
             if not file.exists() or file.read_bytes() != data:
@@ -89,6 +92,13 @@ class SweepWriter:
         with self._saving():
             self._move_aside(self.folder / RUNS / key)
             self._move_aside(cell_file(self.folder, key))
+
+    def _path_to(self, file: Path) -> str:
+        """From the sweep's folder, so that it still holds when both move together."""
+        try:
+            return Path(os.path.relpath(file.resolve(), self.folder.resolve())).as_posix()
+        except ValueError:  # on another of Windows' drives
+            return file.resolve().as_posix()
 
     def _move_aside(self, path: Path) -> None:
         if path.exists():

@@ -13,12 +13,14 @@ from markovgen.core import numerics
 from markovgen.core.strict_json import dumps
 from markovgen.core.study import Study
 from markovgen.core.validation import check_machine
-from markovgen.store.sweep import CELLS, SET_ASIDE, SweepCell, read_cell
+from markovgen.store.folder import RESULT
+from markovgen.store.sweep import CELLS, RUNS, SET_ASIDE, SweepCell, read_cell
 from markovgen.store.sweep_writer import SweepWriter, check_folder, claim_sweep
 from markovgen.sweeps.estimate import START_SECONDS
 from markovgen.sweeps.gpus import count_gpus
 from markovgen.sweeps.local import run_here, run_locally
 from markovgen.sweeps.plan import PlannedCell, plan_cells
+from markovgen.sweeps.sources import input_files
 from markovgen.sweeps.worker import THREADS, Order, Outcome
 from simulators.errors import InputError
 
@@ -54,7 +56,30 @@ def survey(study: Study, folder: Path) -> list[tuple[PlannedCell, SweepCell]]:
 
 
 def is_needed(stored: SweepCell, options: Options) -> bool:
+    return _is_lacking(stored, options) or _damage(stored) is not None
+
+
+def _is_lacking(stored: SweepCell, options: Options) -> bool:
     return stored.status != "done" or (options.keep_weights and stored.run_folder is None)
+
+
+def _damage(stored: SweepCell) -> str | None:
+    """What is wrong with the files that were kept for a cell, if anything is."""
+    from markovgen.saved_run import check_arrays
+    from markovgen.store.files import DamagedRun, read_document
+
+    if stored.run_folder is None:
+        return None
+    document = stored.document
+    try:
+        if read_document(stored.run_folder) == document:
+            check_arrays(stored.run_folder, document)
+            return None
+    except DamagedRun as error:
+        return error.cause
+    except InputError:  # its result.json cannot be read
+        pass
+    return f"{stored.run_folder / RESULT} is missing or damaged"
 
 
 def execute(study: Study, folder: Path, options: Options, watch: Watcher = lambda *progress: None) -> int:
@@ -72,12 +97,14 @@ def execute(study: Study, folder: Path, options: Options, watch: Watcher = lambd
 
             resolve_device(options.device)
         writer = stack.enter_context(claim_sweep(folder))
-        writer.write_index(study.name, study.tables(), numerics.NUMERICS, [cell.entry() for cell in cells])
+        entries = [cell.entry() for cell in cells]
+        writer.write_index(study.name, study.tables(), numerics.NUMERICS, entries, input_files(study))
+        kept = {cell.key for cell in cells if (folder / RUNS / cell.key).is_dir()}  # these get their weights back
         needed, whole = _take_stock(cells, writer, options)
         if needed:
             stack.enter_context(warnings.catch_warnings())
             warnings.filterwarnings("ignore", "A worker stopped while")  # joblib renews one whose memory has grown
-            outcomes, workers = _start(list(needed.values()), options, client)
+            outcomes, workers = _start(list(needed.values()), kept, options, client)
             _store(stack.enter_context(closing(outcomes)), needed, whole, writer, _Clock(needed, workers, watch))
     return len(needed)
 
@@ -85,7 +112,11 @@ def execute(study: Study, folder: Path, options: Options, watch: Watcher = lambd
 def _take_stock(
     cells: list[PlannedCell], writer: SweepWriter, options: Options
 ) -> tuple[dict[str, PlannedCell], set[str]]:
-    """The cells to compute, and the keys of those that are done. What cannot be used is set aside."""
+    """The cells to compute, and the keys of those that are done. What cannot be used is set aside.
+
+    A cell that is among both runs again for its paths and weights. Damaged ones stay until there are new ones, so that
+    a sweep that is interrupted meanwhile still knows to mend them.
+    """
     by_key = {cell.key: cell for cell in cells}
     needed, whole, reasons = {}, set(), Counter[str]()
     for key, cell in by_key.items():
@@ -95,7 +126,10 @@ def _take_stock(
         elif stored.status != "failed":
             writer.set_aside(key)
             reasons.update([stored.error] if stored.error else [])
-        if is_needed(stored, options):
+        damage = _damage(stored)
+        if damage:
+            warnings.warn(f"cell {key} is computed again for its paths and weights: {damage}", stacklevel=1)
+        if damage or _is_lacking(stored, options):
             needed[key] = cell
     for reason, count in reasons.items():
         which = "a stored cell is" if count == 1 else f"{count} stored cells are"
@@ -105,11 +139,16 @@ def _take_stock(
     return needed, whole
 
 
-def _start(cells: list[PlannedCell], options: Options, client: Any) -> tuple[Generator[Outcome, None, None], int]:
+def _start(
+    cells: list[PlannedCell], kept: set[str], options: Options, client: Any
+) -> tuple[Generator[Outcome, None, None], int]:
     """The outcomes to come, and the number of workers."""
     cells = sorted(cells, key=lambda cell: -cell.estimate.seconds)  # so that no long cell is left to run alone
     remote = client is not None
-    orders = [Order(cell, numerics.NUMERICS, options.device, options.keep_weights, remote) for cell in cells]
+    orders = [
+        Order(cell, numerics.NUMERICS, options.device, options.keep_weights or cell.key in kept, remote)
+        for cell in cells
+    ]
     if remote:
         from markovgen.sweeps.cluster import run_on_cluster
 
@@ -153,7 +192,7 @@ def _store(
     for outcome in outcomes:
         cell = needed[outcome.key]
         if outcome.error and cell.key in whole:  # it ran again only for its weights
-            warnings.warn(f"cell {cell.key} is kept without its weights: {outcome.error}", stacklevel=1)
+            warnings.warn(f"cell {cell.key} keeps its rows, but has no usable weights: {outcome.error}", stacklevel=1)
         else:
             record = {"numerics": numerics.NUMERICS, "sources": cell.digests(), "threads": THREADS}
             record |= {"seconds": outcome.seconds, "error": outcome.error, "document": outcome.document}

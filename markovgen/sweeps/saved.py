@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from markovgen.store.disk import replace_file
+from markovgen.store.inputs import sweep_inputs
 from markovgen.store.sweep import SweepCell, machines, read_sweep
 from markovgen.store.sweep_table import csv_bytes, labelled, to_table
 
@@ -38,10 +39,15 @@ class SavedSweep:
         return to_table(self.cells)
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:
-        replace_file(Path(file).expanduser(), csv_bytes(self.table()))
+        self._export(file, csv_bytes(self.table()))
 
     def to_parquet(self, file: str | os.PathLike[str]) -> None:
-        replace_file(Path(file).expanduser(), self.table().to_parquet(index=False))
+        self._export(file, self.table().to_parquet(index=False))
+
+    def _export(self, file: str | os.PathLike[str], content: bytes) -> None:
+        output = Path(file).expanduser()
+        sweep_inputs(self.folder).protect(output, "give another file")
+        replace_file(output, content)
 
 
 def gaps(cells: list[SweepCell]) -> str | None:

@@ -1,7 +1,7 @@
 """The files that settings name, in a form that can travel to another host: a table, or code with its modules."""
 
 import ast
-import hashlib
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -11,7 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from markovgen.core.digests import digest
+from markovgen.core.study import Study
 from markovgen.core.table import EXAMPLES
+from markovgen.store.inputs import source_digest
 from simulators.errors import InputError
 
 _CODE = re.compile(r".+\.py:\w+")
@@ -26,10 +29,9 @@ class Source:
     @cached_property
     def digest(self) -> str:
         """For code, the same in a checkout with Windows line ends."""
-        total = hashlib.sha256()
-        for name, data in sorted(self.files.items()):
-            total.update(hashlib.sha256(data.replace(b"\r\n", b"\n") if name.endswith(".py") else data).digest())
-        return total.hexdigest()
+        files = sorted(self.files.items())
+        contents = (data.replace(b"\r\n", b"\n") if name.endswith(".py") else data for name, data in files)
+        return source_digest(map(digest, contents))
 
     def is_in_place(self) -> bool:
         try:
@@ -64,6 +66,22 @@ def read_source(reference: str, start: Path) -> Source:
     return Source(str(file.parent), file.name + colon + attribute, files)
 
 
+def input_files(study: Study) -> list[Path]:
+    """The study's own file, the files that it names, their modules, and the data files that their code names."""
+    files = {study.file} if study.file else set()
+    for reference in {each for _, settings in study.points() for each in references(settings).values()}:
+        try:
+            source = read_source(reference, study.folder)
+        except InputError:  # the plan names the cell whose file cannot be read
+            continue
+        files.update(Path(source.folder, name) for name in source.files)
+        if _CODE.fullmatch(reference):
+            texts = {text for code in source.files.values() for text in _texts(code)}
+            places = (Path(start, text) for start in (source.folder, Path.cwd()) for text in texts)
+            files.update(filter(os.path.isfile, places))
+    return sorted(files)
+
+
 @contextmanager
 def located(
     settings: Mapping[str, Any], sources: Mapping[str, Source], copy: Literal["never", "if changed", "always"]
@@ -85,11 +103,25 @@ def located(
         yield {**settings, **{name: paths[written] for name, written in references(settings).items()}}
 
 
-def _imported_files(code: bytes, folder: Path) -> list[Path]:
+def _statements(code: bytes) -> list[ast.stmt]:
     try:
-        nodes = list(ast.walk(ast.parse(code)))
+        return ast.parse(code).body
     except (SyntaxError, ValueError):  # loading the file will say what is wrong
         return []
+
+
+def _texts(code: bytes) -> Iterator[str]:
+    """The string constants, apart from those under `if __name__ == "__main__"`, which a sweep does not run."""
+    for statement in _statements(code):
+        if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
+            continue
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
+
+
+def _imported_files(code: bytes, folder: Path) -> list[Path]:
+    nodes = [node for statement in _statements(code) for node in ast.walk(statement)]
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
     found: list[Path] = []

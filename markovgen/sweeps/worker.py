@@ -12,9 +12,8 @@ from typing import Any
 from markovgen.core import numerics
 from markovgen.core.blame import is_out_of_memory
 from markovgen.core.spec import RunSpec
-from markovgen.core.strict_json import Document, plain
-from markovgen.store.document import to_document
-from markovgen.store.folder import REPORT
+from markovgen.core.strict_json import Document, json_file, plain
+from markovgen.store.folder import RESULT
 from markovgen.store.sweep import disagreements
 from markovgen.sweeps.gpus import own_gpu
 from markovgen.sweeps.plan import PlannedCell, in_study_terms
@@ -62,7 +61,7 @@ def _run(order: Order, in_worker: bool) -> tuple[Document, dict[str, bytes], flo
         raise ComputationError(other_numerics(numerics.NUMERICS, order.numerics))
     from markovgen.models.device import resolve_device
     from markovgen.pipeline import run_pipeline
-    from markovgen.store.files import run_files
+    from markovgen.store.files import stored_form
 
     cell, start, device = order.cell, time.perf_counter(), resolve_device(order.device)
     written = references(cell.given)
@@ -73,10 +72,9 @@ def _run(order: Order, in_worker: bool) -> tuple[Document, dict[str, bytes], flo
         if changed := disagreements(plain(spec.settings()) | written, cell.settings):
             raise ComputationError(f"the worker has another default for {changed[0]}; install the same markovgen there")
         result = run_pipeline(spec, device, THREADS)
-        document = to_document(result)
+        document, arrays = stored_form(result)
     document["settings"] |= written  # a copy's path would mean nothing later
-    files = run_files(result, document, "") if order.keep_weights else {}
-    files.pop(REPORT, None)
+    files = arrays | {RESULT: json_file(document)} if order.keep_weights else {}
     return document, files, time.perf_counter() - start
 
 
