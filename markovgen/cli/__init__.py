@@ -9,30 +9,32 @@ from contextlib import suppress
 from typing import NoReturn
 
 from markovgen import _shadowed
-from markovgen.cli import interrupts
+from markovgen.cli import interrupts, streams
 
 CHECK_FAILED, BAD_INPUT, UNFINISHED = 1, 2, 3
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(AttributeError):  # a terminal that cannot show κ must not end the run
-            stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     with interrupts.watched():
         status = invoke(sys.argv[1:] if arguments is None else arguments)
     if status == UNFINISHED and threading.active_count() > 1:
         # Workers may still be inside torch, which aborts if the interpreter shuts down around it.
-        sys.stderr.flush()
         os._exit(status)
     sys.exit(status)
 
 
 def invoke(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
+    with streams.outlets():
+        return _invoke(arguments)
+
+
+def _invoke(arguments: Sequence[str]) -> int:
     if problem := _shadowed():
         return _refuse(problem, BAD_INPUT)
     try:
         status = _dispatch(arguments)
+        streams.flush()
         if status not in (0, CHECK_FAILED):  # typer turns Ctrl-C into a status of its own
             raise KeyboardInterrupt
         return status
@@ -57,14 +59,16 @@ def _explain(error: Exception) -> int:
         return _refuse(str(error), BAD_INPUT)
     if hasattr(error, "format_message"):  # a usage error, whose class depends on typer's version
         return _refuse(f"{error.format_message().rstrip('.')}; see --help", BAD_INPUT)
-    if isinstance(error, ComputationError):
+    if isinstance(error, ComputationError | streams.OutputError):
         return _refuse(str(error), UNFINISHED)
     if is_out_of_memory(error):
         return _refuse("out of memory; ask for a smaller run, or fewer --jobs", UNFINISHED)
-    traceback.print_exception(error)  # a bug of ours. Left alone it would exit with 1, as if a check had failed
+    with streams.cleaned(), suppress(streams.OutputError):
+        traceback.print_exception(error)  # a bug of ours. Left alone it would exit with 1, as if a check had failed
     return UNFINISHED
 
 
 def _refuse(message: str, status: int) -> int:
-    print("error:", *message.splitlines(), file=sys.stderr)
+    with streams.cleaned(), suppress(streams.OutputError):
+        print("error:", *message.splitlines(), file=sys.stderr)
     return status

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import markovgen
+from markovgen.cli import streams
 from markovgen.cli.audit import audit
 from markovgen.cli.bounds import bounds
 from markovgen.cli.certify import certify
@@ -18,7 +19,7 @@ app = typer.Typer(
     help=markovgen.__doc__, add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
 for command in (run, certify, sweep, report, audit, read, processes, bounds):
-    app.command()(command)
+    app.command()(streams.cleaned()(command))  # typer's own help keeps its colours
 
 
 def _print_version(asked: bool) -> None:

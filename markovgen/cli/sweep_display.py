@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.table import Table
 from rich.text import Text
 
 from markovgen.cli import interrupts
-from markovgen.cli.terminal import COLOURS, plain_console
+from markovgen.cli.terminal import COLOURS, live_bars, plain_console
 from markovgen.core.strict_json import dumps
 from markovgen.reporting import Report
 from markovgen.store.sweep import FORMAT, SweepCell
@@ -34,7 +33,7 @@ def progress() -> Iterator[Watcher]:
     """A bar on a terminal, and otherwise a line now and then, for a batch job's log."""
     columns = TextColumn("cells"), BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
     terminal, logged = sys.stderr.isatty(), -math.inf
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not terminal) as bars:
+    with live_bars(*columns) as bars:
         bar = bars.add_task("", total=None, visible=False)
 
         def watch(ended: int, total: int, seconds_left: float) -> None:
