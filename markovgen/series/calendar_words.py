@@ -41,11 +41,21 @@ _ROLE_NAMES = {
     "counter": "index id n no nr obs row rownames #",
 }
 _ROLES = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
+_HINTS = {"time", "when", "stamp", "season", "seas", "year", "quarter", "month", "week", "period", "zeit", "zeitpunkt"}
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+|^#$", folded(re.sub(r"(?<=[a-z])(?=[A-Z])|[(\[].*", " ", name[:100])))
+
+
+def hints_at_time(name: str) -> bool:
+    """Weaker than a role: `obs_time` may be the row's time, or something measured."""
+    return bool(_HINTS.intersection(_words(name)))
 
 
 def role(name: str) -> str | None:
     """What a column's name says it holds: a part of a date, a whole date, a step or a row counter."""
-    words = re.findall(r"[^\W_]+|^#$", folded(re.sub(r"(?<=[a-z])(?=[A-Z])|[(\[].*", " ", name[:100])))
+    words = _words(name)
     if found := _ROLES.get("".join(words)):
         return found
     return "date" if {"date", "datum", "timestamp", "datetime", "fecha"} & set(words) else None

@@ -46,7 +46,7 @@ _CURRENCY = rf"[A-Z]{{0,3}}[{_MONEY}]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|BRL|SE
 DRESSED = (
     rf"^'?(?P<before>[(+{_MINUS}]?){_SPACE}(?P<currency>{_CURRENCY}|%|){_SPACE}(?P<sign>[(+{_MINUS}]?)"
     rf"(?P<digits>{DIGITS['.']}|{DIGITS[',']})(?P<after>[){_MINUS}]?){_SPACE}"
-    rf"(?P<unit>(?:[{LETTER}{_MONEY}°℀-⅏㌀-㏿%‰][{LETTER}{_MONEY}/²³.]{{0,7}}[23]?)?)(?P<last>\)?)[*†‡]*$"
+    rf"(?P<unit>(?:[{LETTER}{_MONEY}°℀-⅏㌀-㏿%‰][{LETTER}{_MONEY}/²³.]{{0,7}}[23]?)?)(?P<last>\)?)[*†‡§#]*$"
 )
 INFINITE = r"^[+\-−]?(?i:inf|infinity|∞|1\.#inf)$"
 

@@ -13,7 +13,8 @@ from markovgen.series.numbers import NumberReader
 from markovgen.series.quoting import folded, quoted
 from simulators.errors import InputError
 
-_WITHIN_A_YEAR = ("month", "yearday", "week", "quarter", "day")
+_WITHIN_A_YEAR = ("month", "yearday", "week", "quarter", "half", "day")
+_COUNTS_IN_A_YEAR = {2: "half", 4: "quarter", 52: "week", 53: "week", 365: "yearday", 366: "yearday"}
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 
 Roles = dict[int, str | None]  # for each column that may hold a time, what its name says
@@ -32,8 +33,10 @@ class Timeline:
         """Every row whose cells are filled must have come out as a date."""
         if len(bad := filled[np.isnat(self.times[filled])]):
             text = " ".join(table.all[at].text(bad[0]) for at in self.columns)
+            leads = bad[0] == 0 and table.unit == "line"
+            header = f"give --header {table.lines[0]} if that line is no data, " if leads else ""
             raise InputError(
-                f"{quoted(text)} on {table.place(bad[0])} is not a date like the others; mend it, give "
+                f"{quoted(text)} on {table.place(bad[0])} is not a date like the others; mend it, {header}give "
                 "--date-format, or give --time none to keep the file's order"
             )
         return self
@@ -50,6 +53,8 @@ def in_parts(numbers: NumberReader, roles: Roles) -> Timeline | None:
     for at, kind in roles.items():
         if kind == "month" and {"hour", "month"} <= places.keys():  # YY MM DD hh mm
             kind = "minute"
+        elif kind == "minute" and not {"month", "hour"} & places.keys() and _mn_is_the_month(numbers, at, roles):
+            kind = "month"
         elif kind == "date":  # a `period` of M01 or Q1
             kind = {"M": "month", "Q": "quarter"}.get(numbers.table.all[at].text(0)[:1])
         if kind in ("year", *_WITHIN_A_YEAR, *_SECONDS):
@@ -58,6 +63,8 @@ def in_parts(numbers: NumberReader, roles: Roles) -> Timeline | None:
         return _by_position(numbers, roles)
     parts = {kind: values for kind, at in places.items() if (values := _part(numbers, at)) is not None}
     found, filled = _assembled(parts, places)
+    if found is None and numbers.options.time is not None:  # the user's order stands in for the names
+        return _by_position(numbers, roles)
     return found and found.checked(filled, numbers.table)
 
 
@@ -85,7 +92,7 @@ def _by_position(numbers: NumberReader, roles: Roles) -> Timeline | None:
     told = numbers.options.time is not None
     unnamed = [at for at in list(roles)[:6] if told or not numbers.table.all[at].name]
     places: dict[str, int] = {}
-    parts = {}
+    parts: dict[str, np.ndarray] = {}
     for kind, at in zip(("year", "month", "day", *_SECONDS), unnamed, strict=False):
         if (not told and at != len(places)) or (values := _part(numbers, at)) is None:
             return None
@@ -93,6 +100,8 @@ def _by_position(numbers: NumberReader, roles: Roles) -> Timeline | None:
             return None
         if kind == "year" and not told and (one_way(values) or not ((values >= 1000) & (values < 2300)).all()):
             return None
+        if kind == "month" and told and len(unnamed) == 2:
+            kind = _counted_in_a_year(parts["year"], values)
         places[kind], parts[kind] = at, values
         found, filled = _assembled(parts, places)
         if found and told and len(places) == len(unnamed):
@@ -102,6 +111,24 @@ def _by_position(numbers: NumberReader, roles: Roles) -> Timeline | None:
     return None
 
 
+def _mn_is_the_month(numbers: NumberReader, at: int, roles: Roles) -> bool:
+    """`Mn` also stands for the minute, and in a table of years for the mean or the minimum."""
+    if folded(numbers.table.all[at].name) != "mn" or "month" in map(roles.get, range(at + 1, len(numbers.table.all))):
+        return False
+    months = _part(numbers, at)
+    years = next((numbers.finite(each) for each, kind in roles.items() if kind == "year"), None)
+    if months is None or years is None or one_way(years):
+        return False
+    return bool(np.isin(months, np.arange(1, 13)).mean() > 0.9)
+
+
+def _counted_in_a_year(years: np.ndarray, counts: np.ndarray) -> str:
+    """What a count that starts again each year counts."""
+    if np.nanmin(years) == np.nanmax(years):
+        return "month"
+    return _COUNTS_IN_A_YEAR.get(np.nanmax(counts), "month")
+
+
 def _part(numbers: NumberReader, at: int) -> np.ndarray | None:
     """A part of a date as a number, from 3, Mar, M03 or Q3."""
     column = numbers.table.all[at]
@@ -109,7 +136,7 @@ def _part(numbers: NumberReader, at: int) -> np.ndarray | None:
         return values
     texts, which = cells.distinct(column.data)
     words = [folded(text[:20]).rstrip(".") for text in texts[:100]]
-    known = [MONTHS.get(each) or (int(each[1:]) if each[1:].isdecimal() and each[0] in "qmw" else 0) for each in words]
+    known = [MONTHS.get(each) or (int(each[1:]) if each[1:].isdecimal() and each[0] in "qmwh" else 0) for each in words]
     return np.array(known, float)[which] if len(texts) <= 100 and np.mean(np.array(known) > 0) > 0.8 else None
 
 
@@ -127,6 +154,8 @@ def _assembled(parts: dict[str, np.ndarray], places: dict[str, int]) -> tuple[Ti
         times = from_parts(year, parts["month"], parts.get("day", ones))
     elif within == "quarter":
         times = from_parts(year, 3 * parts["quarter"] - 2, ones)
+    elif within == "half":
+        times = from_parts(year, 6 * parts["half"] - 5, ones)
     elif within == "week":  # ISO weeks: the first holds 4 January
         start = from_parts(year, ones, 4 * ones)
         start -= (start.astype("M8[D]").astype(np.int64) % 7 + 3) % 7 * np.timedelta64(1, "D")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -14,6 +15,7 @@ from markovgen.series.grid import Grid
 from markovgen.series.layout import MOST_HEADER_ROWS, Body, find_body
 from markovgen.series.options import SPACES, Notes, Options
 from markovgen.series.quoting import quoted
+from markovgen.series.rows import RowShape
 from markovgen.text import count
 from simulators.errors import InputError
 
@@ -22,7 +24,7 @@ _RULE = re.compile(r"[-=_+:|*~` ]{3,}")
 
 
 def columns_of(grid: Grid, options: Options, notes: Notes) -> Columns:
-    body = find_body(grid, options, notes)
+    body = _without_remarks(grid, find_body(grid, options, notes), options)
     headers = _header_rows(grid, body, options, notes)
     width = max([body.shape.width, *(len(_trimmed(names)) for names in headers.values())])
     if grid.separator is None:
@@ -54,6 +56,29 @@ def columns_of(grid: Grid, options: Options, notes: Notes) -> Columns:
     return Columns(found, lines, "row" if grid.separator is None else "line")
 
 
+def _without_remarks(grid: Grid, body: Body, options: Options) -> Body:
+    """Between spaces, a remark on most rows passes for a last column, until the header shows that it has no name."""
+    shape = body.shape
+    if grid.separator != SPACES or not (shape.kinds[shape.key :] == TEXT).any():
+        return body
+    above = [_stated_header(grid, options.header)] if options.header else body.above[-3:]
+    if options.header == 0 or any(_aligned(grid.row(row), grid, body) for row in above):
+        return body
+    for row in reversed(above):
+        names = _uncommented(grid.row(row), grid, body) or grid.row(row)
+        width = len(names)
+        if not shape.key < width < shape.width or shape.kinds[width] != TEXT:
+            continue
+        ends_the_values = shape.valued[width - 1] or not shape.valued[width:].any()
+        if ends_the_values and (role(names[0]) or (grid.widths[body.rows] == width).any()):
+            return replace(body, shape=RowShape(width, shape.kinds[:width], shape.key))
+    return body
+
+
+def _stated_header(grid: Grid, line: int) -> int:
+    return int(np.searchsorted(grid.lines, line, side="right")) - 1
+
+
 def _warn_of_swallowed_rows(found: list[Column], lines: np.ndarray, separator: str, notes: Notes) -> None:
     """Two stray quotes, such as ditto marks, make one valid cell of all the lines between them."""
     mark = f"\\x{ord(separator):02x}"
@@ -77,7 +102,7 @@ def _header_rows(grid: Grid, body: Body, options: Options, notes: Notes) -> dict
     if options.header == 0:
         return {}
     if options.header:
-        row = int(np.searchsorted(grid.lines, options.header, side="right")) - 1
+        row = _stated_header(grid, options.header)
         names = _uncommented(grid.row(row), grid, body) or grid.row(row)
         return {row: _aligned(names, grid, body) or names}
     found: dict[int, list[str]] = {}
@@ -195,7 +220,11 @@ def _check_widths(grid: Grid, body: Body, width: int, named: int, notes: Notes) 
     if len(long):
         kinds = grid.kinds(long, int(grid.widths[long].max()))
         own, extra = kinds[:, : shape.width], kinds[:, width:]
-        slipped = (own[:, shape.valued] == TEXT).any(axis=1) | (own[:, ~shape.valued] >= NUMBER).any(axis=1)
+        worded = own == TEXT
+        if grid.separator == SPACES:  # a value may bear any mark, and a remark may hold a number after its first word
+            worded &= ~cells.matches(grid.block(long, shape.width), r"^[-+]?[\d.,]*\d\W+$").reshape(own.shape)
+            extra = extra[:, :1]
+        slipped = worded[:, shape.valued].any(axis=1) | (own[:, ~shape.valued] >= NUMBER).any(axis=1)
         slipped |= (extra >= NUMBER).any(axis=1)
         if slipped.any():
             row = long[slipped][0]
@@ -212,9 +241,10 @@ def _check_widths(grid: Grid, body: Body, width: int, named: int, notes: Notes) 
     if len(short) and width > 1:
         unplaced = short[(grid.widths[short] > 1) & (short != body.rows[-1])]
         if not grid.positional and len(unplaced) and shape.valued[-1]:
+            remedy = f"--header {grid.lines[unplaced[0]]}" if unplaced[0] == body.rows[0] else "--separator"
             raise InputError(
                 f"line {grid.lines[unplaced[0]]} has {grid.widths[unplaced[0]]} cells where the table has {width}, "
-                "and spaces do not show which is absent; write NA in its place, or give --separator"
+                f"and spaces do not show which is absent; write NA in its place, or give {remedy}"
             )
         notes.warn(
             f"read the absent last cells of {count(len(short), 'row')} as missing, first line {grid.lines[short[0]]}"

@@ -24,6 +24,7 @@ from markovgen.series.rows import (
     mark_rows,
     shape_of,
 )
+from markovgen.series.sentinels import warn_of_the_first_line
 from markovgen.text import count
 from simulators.errors import InputError
 
@@ -140,7 +141,7 @@ def _starts_with_names(grid: Grid, first: int, last: int, shape: RowShape, notes
         notes.warn(f"line {line} counts up, so it was read as the column names; if it is data, give --header 0")
         return True
     if line == 1 and (names == ["0"] or (len(names) > 2 and (steps > 0).all())):
-        notes.warn("line 1 was read as data; if it holds the column names, give --header 1")
+        warn_of_the_first_line("line", 1, notes)
     return False
 
 

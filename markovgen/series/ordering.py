@@ -1,20 +1,21 @@
 """Rows to time order, with one row for each time, and the gaps between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markovgen.series import cells
 from markovgen.series.columns import Columns
 from markovgen.series.date_parts import Timeline
 from markovgen.series.options import Notes, Options
 from markovgen.series.quoting import quoted
 from markovgen.series.records import Origin
+from markovgen.series.repeats import advice
 from markovgen.series.spacing import IRREGULAR_GAP, Spacing, of_steps, period_of, spacing_of, step_name
 from markovgen.text import count
 from simulators.errors import InputError
 
 MOST_UNDATED = 0.2  # of the rows
+MOST_SHARED = 0.25  # of the rows, those with the time of the one before
 
 _HOUR = np.timedelta64(3600, "s")
 
@@ -67,6 +68,10 @@ def in_time_order(
             "the times are unevenly spaced; each row counts as one step, and only a wait of over "
             f"{IRREGULAR_GAP} median steps as a gap"
         )
+    # The calendar's step and season are not those of the rows, if many rows share a time.
+    if result.spacing.name and options.duplicates == "keep" and np.mean(steady[1:] == steady[:-1]) > MOST_SHARED:
+        spacing = replace(result.spacing, name=f"several rows at each time ({result.spacing.name})", period=None)
+        return replace(result, spacing=spacing)
     return result
 
 
@@ -127,23 +132,10 @@ def _one_row_each(
     time = quoted(" ".join(table.all[each].text(first) for each in timeline.columns))
     pair = f"{table.place(first)} and {table.place(second)} both have the time {time}"
     if len(clashes):
-        remedy = "give --duplicates first, last, mean or keep"
-        if choice := _series_label(table, timeline, first, second):
-            remedy = f"if the file holds several series, choose one as in --where {choice}; or {remedy}"
+        remedy = advice(table, rows[at:], times[at:], timeline, options)
         raise InputError(f"{pair}, with different values ({count(len(repeats), 'repeat')} in all); {remedy}")
     notes.warn(f"left out {count(len(repeats), 'repeated row')}: {pair}, and equal values; see --duplicates")
     return values[starts], starts
-
-
-def _series_label(table: Columns, timeline: Timeline, first: int, second: int) -> str | None:
-    """A column with few values that tells two rows of the same time apart, as a ticker or a station does."""
-    found = []
-    for at, column in enumerate(table.all):
-        if at not in timeline.columns and column.text(first) != column.text(second):
-            worded = cells.kinds(cells.strings([column.text(first)]))[0] == cells.TEXT
-            if column.variety <= 0.5 or worded:
-                found.append((not worded, column.variety, quoted(f"{table.names[at]}={column.text(first)}")))
-    return min(found)[2] if found else None
 
 
 def _by_time_of_day(values: np.ndarray, clock: np.ndarray, lines: np.ndarray, notes: Notes) -> Ordered:

@@ -19,7 +19,7 @@ from markovgen.series.options import ONE_COLUMN, Notes, Options, checked, listed
 from markovgen.series.ordering import in_time_order
 from markovgen.series.quoting import quoted, several
 from markovgen.series.records import Series, Table
-from markovgen.series.sentinels import warn_of_a_total, warn_of_sentinels
+from markovgen.series.sentinels import warn_of_a_first_row_of_codes, warn_of_a_total, warn_of_sentinels
 from markovgen.series.sniffing import separator_of, unwrapped
 from markovgen.series.splitting import split
 from markovgen.series.timeline import find_timeline
@@ -57,6 +57,7 @@ def read_table(file: str | Path, *, missing: Any = (), **options: Any) -> Table:
     table = _filtered(_open(file, [], given, notes), given, notes)
     if len(table.all) > 1 and all(column.is_text for column in table.all):
         table = table.at(np.any([cells.lengths(column.data) > 0 for column in table.all], axis=0))
+    warn_of_a_first_row_of_codes(table, given, notes)
     numbers = NumberReader(table, given, notes)
     found = []
     for at, column in enumerate(table.all):
@@ -127,6 +128,8 @@ def _series(table: Columns, wanted: list[Any], options: Options, notes: Notes) -
         notes.warn(f"the rows around the blank line {line} were joined; if it parts two series, keep one")
     if timeline is None:
         _warn_of_a_shuffled_index(table, options, notes)
+    if timeline is None or timeline.form == "steps":
+        warn_of_a_first_row_of_codes(table, options, notes)
     warn_if_wide(table, timeline, notes)
     ordered = in_time_order(values, timeline, table, options, notes)
     spacing = ordered.spacing

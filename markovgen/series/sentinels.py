@@ -4,10 +4,15 @@ import re
 
 import numpy as np
 
-from markovgen.series.options import Notes
+from markovgen.series import cells
+from markovgen.series.columns import Columns
+from markovgen.series.numbers import NumberReader
+from markovgen.series.options import Notes, Options
 from markovgen.series.quoting import quoted
 from markovgen.text import count
 
+_FEWEST_ROWS = 8  # for a first row to be told from the rest
+_FAR = 2  # times the range of a column, beyond its ends
 _CODES = re.compile(r"-?(9{2,}|8{3,}|7{3,})(\.(9+|8+|7+))?|-9(\.9+)?|-?3276[78]|65535|-?214748364[78]|.*e\+[23]\d+")
 
 
@@ -60,3 +65,30 @@ def warn_of_a_total(name: str, values: np.ndarray, place: str, notes: Notes) -> 
         total = np.nansum(values[:-1])
         if abs(values[-1] - total) < 1e-9 * abs(total) and abs(total) > 2 * np.nanmax(np.abs(values[:-1])):
             notes.warn(f"the last value of {quoted(name)}, on {place}, is the sum of the others; delete it if a total")
+
+
+def warn_of_a_first_row_of_codes(table: Columns, options: Options, notes: Notes) -> None:
+    """Station numbers or coordinates above the data: far from their columns, or whole numbers above fractions."""
+    size = len(table.lines)
+    if options.header is not None or options.where or "data_lines" not in notes.facts or size < _FEWEST_ROWS:
+        return
+    sample = table.at(np.union1d(np.arange(min(size, 20)), cells.spread(size)))
+    numbers = NumberReader(sample, options, Notes())
+    far, whole, unlike = [], [], []
+    for at, column in enumerate(sample.all[:50]):
+        values = numbers.finite(at)
+        if values is None or np.isnan(values[0]) or len(np.unique(rest := values[1:][~np.isnan(values[1:])])) < 2:
+            continue
+        far.append(max(rest.min() - values[0], values[0] - rest.max()) > _FAR * np.ptp(rest))
+        whole.append(column.text(0).isdecimal())
+        unlike.append(whole[-1] and values[0] != 0 and np.mean(rest % 1 != 0) > 0.85)
+    headless = not notes.facts["header_lines"]
+    if far and (np.mean(far) >= 0.5 or (all(whole) and any(far)) or (headless and all(unlike))):
+        warn_of_the_first_line(table.unit, int(table.lines[0]), notes)
+
+
+def warn_of_the_first_line(unit: str, line: int, notes: Notes) -> None:
+    notes.warn(
+        f"{unit} {line} is unlike the rows below it, but was read as data; if it holds names or codes, give "
+        f"--header {line}"
+    )

@@ -18,6 +18,8 @@ from markovgen.series.options import ONE_COLUMN, SPACES
 _BLOCK = 1 << 18  # bytes. A block with an odd line in it goes the slow way, so blocks are small
 _LINES_IN_A_CELL = 50
 _WORD = re.compile(r'"[^"]*"(?!\S)|\S+', re.ASCII)  # a no-break space groups digits
+_COMMENT = r"(?:^|\s)#"  # and not a mark on a value, as in 61.2#
+_NUMBER = re.compile(r"[-+.]?\d")
 
 
 def split(content: bytes, separator: str) -> Grid:
@@ -119,16 +121,30 @@ def _split_at_spaces(content: bytes) -> Grid:
     grid = by_rows(words.flatten(), widths, np.arange(1, len(lines) + 1))
 
     sample = cells.take(lines, cells.spread(len(lines))).to_pylist()
-    spans = _spans([line.expandtabs() for line in sample if re.search(r"(?<!\S)[-+.]?\d", line) and "#" not in line])
-    again = cells.matches(lines, '["#]') if b'"' in content or b"#" in content else np.zeros(len(lines), bool)
+    numbered = [line for line in sample if re.search(r"(?<!\S)[-+.]?\d", line) and not re.search(_COMMENT, line)]
+    spans = _spans([line.expandtabs() for line in numbered])
+    again = np.zeros(len(lines), bool)
+    if b'"' in content or b"#" in content:
+        again = cells.matches(lines, f'"|{_COMMENT}')
     if spans:
         again |= widths != len(spans)
+        again |= _ends_in_a_remark(lines, spans[-1][1], sample)
     rows = [
         _by_position(line.expandtabs(), spans) or split_line(line, SPACES)
         for line in cells.take(lines, again).to_pylist()
     ]
-    rest = Grid(grid.texts, *(each[~again] for each in (grid.starts, grid.strides, grid.widths, grid.lines)))
+    rest = Grid(grid.texts, grid.starts[~again], grid.strides[~again], grid.widths[~again], grid.lines[~again])
     return joined([rest, from_lists(rows, grid.lines[again].tolist())], SPACES, positional=bool(spans))
+
+
+def _ends_in_a_remark(lines: pa.Array, edge: int, sample: list[str]) -> np.ndarray:
+    """A blank cell and a remark of one word leave a line with the usual number of words."""
+    pattern = rf"\d.*\s[(\[]?[{cells.LETTER}]\S*\s*$"
+    beyond = cells.lengths(lines) >= edge + 2
+    if not beyond.any() or cells.matches(cells.strings(sample), pattern).mean() > 0.9:  # the last column is of words
+        return np.zeros(len(lines), bool)
+    beyond[beyond] = cells.matches(cells.take(lines, beyond), pattern)
+    return beyond
 
 
 def _spans(lines: Sequence[str]) -> list[tuple[int, int]]:
@@ -146,15 +162,21 @@ def _spans(lines: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _by_position(line: str, spans: Sequence[tuple[int, int]]) -> list[str] | None:
-    """Put each word in the column that it stands in. That places blank cells, and keeps `New York` in one."""
-    if not spans or "#" in line or '"' in line:
+    """Put each word in the column that it stands in. That places blank cells, and keeps `New York` in one.
+
+    A remark to the right of the last column becomes one more cell.
+    """
+    if not spans or '"' in line or re.search(_COMMENT, line):
         return None
     left, right = np.array(spans).T
     row, end = [""] * len(spans), -2
     column = 0
     for word in _WORD.finditer(line):
         overlaps = np.minimum(right, word.end()) - np.maximum(left, word.start())
-        number = bool(re.match(r"[-+.]?\d", word[0]))
+        number = bool(_NUMBER.match(word[0]))
+        after_values = _NUMBER.match(row[-1].strip() or row[column].strip())
+        if not number and word.start() > right[-1] and after_values:
+            return [*row, line[word.start() :]]
         if number and ((overlaps > 0).sum() != 1 or row[overlaps.argmax()]):
             return None
         if number or overlaps.max() > 0 or word.start() > end + 1:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from markovgen.series import cells
-from markovgen.series.calendar_words import role
+from markovgen.series.calendar_words import hints_at_time, role
 from markovgen.series.coded_dates import Reading, from_layout, from_pattern
 from markovgen.series.columns import Column
 from markovgen.series.date_parts import Timeline, in_parts, one_way, with_time_of_day
@@ -15,6 +15,7 @@ from markovgen.series.numbered_dates import NAT, from_numbers
 from markovgen.series.numbers import NumberReader
 from markovgen.series.options import Options
 from markovgen.series.quoting import folded, quoted
+from markovgen.series.seasons import from_seasons
 from markovgen.series.spacing import of_steps
 from simulators.errors import InputError
 
@@ -35,6 +36,9 @@ def find_timeline(numbers: NumberReader, data: Sequence[int]) -> Timeline | None
                 f"{quoted(table.names[given[0]])} does not hold times: {table.place(0)} has "
                 f"{quoted(table.all[given[0]].text(0))}; give --date-format, or another --time"
             )
+        for at in given:
+            if found and at not in found.columns:
+                numbers.notes.warn(f"{quoted(table.names[at])} is no known part of a time, so --time did not use it")
         return found
     free = sorted(set(range(len(table.all))) - set(data), key=lambda at: (not table.all[at].is_index, at))
     return None if table.anonymous or len(table.all) == 1 else _Search(numbers, free, data).run()
@@ -58,6 +62,8 @@ class _Search:
         found = (
             self._in_text(self._best_days()) if self.days else in_parts(self.numbers, self.roles) or self._in_numbers()
         )
+        if found is None or (found.form == "years" and not one_way(found.times)):
+            found = from_seasons(self.numbers, dict(list(self.roles.items())[:_SEARCHED])) or found
         if found:
             return with_time_of_day(found, self.numbers, self.roles, self.clocks)
         if self.clocks:
@@ -67,20 +73,28 @@ class _Search:
         return found
 
     def _warn_of_unread_dates(self, found: Timeline | None) -> None:
-        """No dates were found, so a column that is named like them was not understood."""
+        """No dates were found, so a column that is named or written like them was not understood."""
         for at, kind in list(self.roles.items())[:_SEARCHED]:
-            column, counted = self.table.all[at], found is not None and found.columns == (at,)
-            if found and counted:
+            column = self.table.all[at]
+            remedy = "give --date-format, or --time none"
+            effect = "so it gives the rows neither order nor gaps"
+            if found and found.columns == (at,):
                 gaps = of_steps(np.abs(np.diff(found.times[~np.isnan(found.times)]))).gaps.any()
                 unread = kind in _CALENDAR_ROLES and (gaps or (kind == "date" and self._is_sure(at) and not self.told))
                 effect = "so it counts plain steps, and any gaps may be false"
+            elif self.told:
+                continue
+            elif self.numbers.finite(at) is None:
+                unread = kind == "date" or _may_be_times(column, kind, self.options)
+            elif kind == "date":
+                unread = self._is_sure(at)
             else:
-                unread = kind == "date" and not self.told and (self._is_sure(at) or not self.numbers.looks_numeric(at))
-                effect = "so it gives the rows neither order nor gaps"
+                unread = found is None and (self._is_sure(at) or (kind == "step" and hints_at_time(column.name)))
+                remedy = f"give --time {quoted(self.table.names[at])} to sort by it, or --time none"
             if unread and folded(column.name) != "epoch":
                 self.notes.warn(
-                    f"{quoted(column.name)} has no known form of date, as in {quoted(column.text(0))}, {effect}; "
-                    "give --date-format, or --time none"
+                    f"{quoted(column.name or self.table.names[at])} has no known form of date, as in "
+                    f"{quoted(column.text(0))}, {effect}; {remedy}"
                 )
 
     def _is_sure(self, at: int) -> bool:
@@ -204,6 +218,21 @@ def _in_parts_of_a_day(values: np.ndarray) -> bool:
 
 def _is_even(values: np.ndarray) -> bool:
     return one_way(values) and of_steps(np.abs(np.diff(values[~np.isnan(values)]))).name != "irregular"
+
+
+def _may_be_times(column: Column, kind: str | None, options: Options) -> bool:
+    """For a column that is neither numbers nor dates of a known form."""
+    if not column.is_text:
+        return False
+    sample = cells.take(column.sample.data, ~cells.absent(column.sample.data, options.missing))
+    if len(sample.unique()) < 2:
+        return False
+    if kind in _CALENDAR_ROLES or hints_at_time(column.name):
+        return True
+    if kind not in (None, "counter") and cells.matches(sample, r"\d").all():
+        return True
+    dated = (cells.kinds(sample) == cells.DATE) | cells.matches(sample, r"(?:^|[^\d.,])(?:1[89]|20)\d\d(?:\D|$)")
+    return bool(kind != "counter" and dated.mean() > 0.8 and column.variety > 0.5)
 
 
 def _written(column: Column, likely: bool, options: Options) -> str | None:
