@@ -63,6 +63,7 @@ def find_body(grid: Grid, options: Options, notes: Notes) -> Body:
         first += _starts_with_names(grid, first, last, shape, notes)
     top = first - _run(marks[floor:first][::-1], (LOOSE,) if options.header is None else (LOOSE, ODD))
     first = top + (top < first and options.header is None and _is_unnamed_key(grid, marks, top, shape))
+    first -= _labels_without_values(grid, marks, floor, first, shape)
     last += _run(marks[last + 1 :], (LOOSE,))
     _mention_the_rest(grid, marks, tables, chosen, last, shape, notes)
     return Body(_data_rows(grid, marks, first, last, shape, notes), shape, range(floor, first))
@@ -150,6 +151,16 @@ def _is_unnamed_key(grid: Grid, marks: np.ndarray, row: int, shape: RowShape) ->
     texts = grid.row(row)
     counted = shape.dated or all(map(str.isdecimal, texts[1:]))
     return len(texts) > 1 and not texts[0] and counted and (row == 0 or marks[row - 1] not in (WORDS, ODD))
+
+
+def _labels_without_values(grid: Grid, marks: np.ndarray, floor: int, first: int, shape: RowShape) -> int:
+    """How many rows such as `DJF 1950,` lie between the header and the first value. They would pass for titles."""
+    top = first - _run(marks[floor:first][::-1], (BARE,))
+    if shape.dated or top in (first, floor) or marks[top - 1] != WORDS:
+        return 0
+    names = grid.row(top - 1)
+    labelled = cells.lengths(grid.column(0, np.arange(top, first))).all()
+    return first - top if labelled and len(names) == shape.width and all(names) else 0
 
 
 def _data_rows(grid: Grid, marks: np.ndarray, first: int, last: int, shape: RowShape, notes: Notes) -> np.ndarray:

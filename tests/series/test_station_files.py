@@ -97,6 +97,12 @@ def test_seasons_are_dated_by_their_middle_month(read, header, times, first, fre
         assert (series.period, series.warnings) == (12 if freq == "MS" else 4, ())
 
 
+def test_a_first_season_without_a_value_keeps_its_row_and_the_header(read):
+    series = read(table("season", [f"{season} 1950" for season in ROLLING], ["", *VALUES[1:, 0]]))
+    assert (series.names, series.label(0)) == (("x",), "1950-01")
+    assert_array_equal(series.values[:, 0], [np.nan, *VALUES[1:12, 0]])
+
+
 def test_a_season_that_only_describes_the_rows_is_not_their_time(read):
     series = read(table("t,term", [f"{at},{['Spring', 'Summer'][at // 24]} 2020" for at in range(N)]))
     assert series.source["time_columns"] == ["t"]
