@@ -1,9 +1,19 @@
 """Whose fault an exception is."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from simulators.errors import InputError
+
+_NO_MEMORY = (
+    "out of memory",
+    "not enough memory",
+    "can't allocate memory",
+    "_alloc_failed",
+    "bad_alloc",
+    "bad allocation",
+)
 
 
 @contextmanager
@@ -19,7 +29,9 @@ def blame(failure: str, remedy: str = "mend it") -> Iterator[None]:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """torch raises a RuntimeError: a plain one on the CPU, and a class of its own on a GPU."""
+    """torch has a class for it on a GPU. Its CPU allocators, cuBLAS and cuDNN raise a plain RuntimeError."""
     if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError":
         return True
-    return isinstance(error, RuntimeError) and ("can't allocate memory" in str(error) or "out of memory" in str(error))
+    if isinstance(error, OSError):
+        return error.errno == errno.ENOMEM
+    return isinstance(error, RuntimeError) and any(words in str(error).lower() for words in _NO_MEMORY)

@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from markovgen.core.blame import is_out_of_memory
 from markovgen.core.schedules import Schedule
 
 EPSILON = 1e-8
@@ -41,11 +42,24 @@ class Adam:
         self.weights, self.schedule, self.decay, self.steps = weights, schedule, decay, 0
         self.gradient, self._mean, self._square = (torch.zeros_like(weights) for _ in range(3))
         self._count = weights.new_zeros(())
+        self._fused = True
 
     def step(self) -> None:
-        phase = self.schedule.phase(self.steps)
+        if self._fused:
+            try:
+                self._fused_step()
+            except (AttributeError, TypeError, RuntimeError) as error:
+                if self.steps or is_out_of_memory(error):
+                    raise
+                self._fused = False  # it is private, so a release or a device may lack it, or call it otherwise
+        if not self._fused:
+            (row,) = rates(self.schedule, range(self.steps, self.steps + 1), self.decay)
+            self.step_with(Rates(*self.weights.new_tensor(row).unbind()))
         self.steps += 1
-        self._count.fill_(self.steps)
+
+    def _fused_step(self) -> None:
+        phase = self.schedule.phase(self.steps)
+        self._count.fill_(self.steps + 1)
         state: Any = [self.weights], [self.gradient], [self._mean], [self._square], [], [self._count]
         # The kernel behind torch.optim.Adam(fused=True).
         torch._fused_adam_(

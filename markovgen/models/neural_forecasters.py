@@ -10,7 +10,7 @@ import torch
 
 from markovgen.core.blame import blame
 from markovgen.core.spec import RunSpec
-from markovgen.models.device import one_thread
+from markovgen.models.device import borrowed_generators, one_thread
 from markovgen.models.forecasters import Predict, centre_and_scale
 from markovgen.models.network_loss import NetworkLoss
 from markovgen.models.training import train_on
@@ -54,13 +54,12 @@ def fit_network(model: Any, x: Floats, y: Floats, steps: int, seed: int, advance
 def adapt_module(model: Any, windows: Sequence[int], columns: int, seed: int) -> tuple[torch.nn.Module, int]:
     """The first of `windows` that the module accepts, as (batch, window, columns) or else flattened."""
     if not isinstance(model, torch.nn.Module):  # a class or a function that makes one
-        with torch.random.fork_rng(devices=[]), blame("the model failed in its construction"):
-            torch.manual_seed(seed)
+        with borrowed_generators(seed), blame("the model failed in its construction"):
             model = model()
     if not isinstance(model, torch.nn.Module):
         raise InputError(f"the model must be a torch module, or have fit and predict; got a {type(model).__name__}")
     problems = []
-    with torch.random.fork_rng(devices=[]), torch.no_grad():
+    with borrowed_generators(), torch.no_grad():
         for window in windows:
             for module in (model, torch.nn.Sequential(torch.nn.Flatten(), model)):
                 try:

@@ -1,7 +1,7 @@
 """A user's own model: a torch module, a function that makes one, or an object with `fit` and `predict`."""
 
 import copy
-import threading
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,12 +14,13 @@ from markovgen.core.blame import blame
 from markovgen.core.models import OwnModel, is_estimator
 from markovgen.core.schedules import Schedule
 from markovgen.core.task import Task
+from markovgen.models import extra_state
+from markovgen.models.device import borrowed_generators
 from markovgen.models.estimators import fitted_copy, predictions
 from simulators.arrays import Floats
 from simulators.errors import InputError
 
 ESTIMATOR = "estimator"  # the key under which a fitted object travels in place of weights. It is not stored
-_GLOBAL_SEED = threading.RLock()  # a user's code draws from torch's one generator
 
 
 def fit_one(
@@ -29,12 +30,9 @@ def fit_one(
     shape = task.architecture
     assert isinstance(shape, OwnModel)
     if is_estimator(shape.model) and not isinstance(shape.model, nn.Module):
-        holder = np.empty((), object)
-        holder[()] = fitted_copy(shape.model, x, y, int(rng.integers(2**32)))
-        return {ESTIMATOR: holder}
+        return {ESTIMATOR: _held(fitted_copy(shape.model, x, y, int(rng.integers(2**32))))}
     inputs, labels = (torch.tensor(np.array(each), dtype=torch.float32, device=device) for each in (x, y))
-    with _GLOBAL_SEED, torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.manual_seed(int(rng.integers(2**63)))
+    with borrowed_generators(int(rng.integers(2**63))), torch.enable_grad():
         module = _module(shape.model).float().to(device).train()
         if not (trainable := [each for each in module.parameters() if each.requires_grad]):
             raise InputError("the model has no parameter to train; give a module that has some")
@@ -52,16 +50,49 @@ def fit_one(
             with blame("the model failed in its backward pass"):
                 outputs.backward(task.loss.gradient(outputs.detach(), labels[batch], torch) / schedule.batch)
             optimiser.step()
-    return {name: value.cpu().numpy() for name, value in module.state_dict().items()}
+    return _weights_of(module)
 
 
-def restore(model: Any, weights: Mapping[str, NDArray[Any]]) -> nn.Module:
-    """A float64 copy of the user's module, with these weights."""
-    with _GLOBAL_SEED, torch.random.fork_rng(devices=[]):
-        module = _module(model)
+def restore(model: Any, weights: Mapping[str, Any]) -> nn.Module:
+    """A float64 copy of the user's module on the CPU, with these weights."""
+    with borrowed_generators():
+        # MPS has no float64, and a narrower type would round the weights as they are loaded.
+        module = _module(model).cpu().double()
+    state = {}
+    for name, weight in weights.items():
+        if name.endswith(extra_state.KEY + extra_state.SUFFIX):
+            state[name.removesuffix(extra_state.SUFFIX)] = extra_state.unpack(weight)
+        else:
+            state[name] = torch.tensor(weight)
     with blame("the model failed in its load_state_dict"):
-        module.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
-    return module.double().eval()
+        for name, own in module.state_dict().items():
+            if _is_extra(name) and name not in state:
+                warnings.warn(f"{name} could not be stored, so it is as in the module that you gave", stacklevel=3)
+                state[name] = own
+        module.load_state_dict(state)
+    return module.double().eval()  # the extra state may have brought parts of its own
+
+
+def _weights_of(module: nn.Module) -> dict[str, NDArray[Any]]:
+    weights = {}
+    with blame("the model's state could not be saved", "keep it in dense tensors, or in extra state"):
+        for name, value in module.state_dict().items():
+            if _is_extra(name):
+                weights[name + extra_state.SUFFIX] = _held(extra_state.pack(value))
+            else:
+                weights[name] = value.cpu().numpy()
+    return weights
+
+
+def _is_extra(name: str) -> bool:
+    return name.rpartition(".")[2] == extra_state.KEY
+
+
+def _held(thing: Any) -> NDArray[Any]:
+    """Any object as an array, so that it can be stacked like a weight."""
+    holder = np.empty((), object)
+    holder[()] = thing
+    return holder
 
 
 class Predictor(nn.Module):

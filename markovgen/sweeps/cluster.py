@@ -1,23 +1,26 @@
-"""Run cells on a dask cluster, through joblib's backend. Settings go out and results come back, over the network."""
+"""Run cells on a dask cluster. Settings go out and results come back, over the network."""
 
+import asyncio
 import logging
-import threading
+import math
 import time
+import uuid
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any
-
-from joblib import Parallel, delayed
-from joblib._dask import DaskDistributedBackend
 
 from markovgen.core import numerics
 from markovgen.sweeps.worker import Order, Outcome, compute, other_numerics
 from simulators.errors import ComputationError, InputError
 
 CONNECT_SECONDS = 5
+POLL_SECONDS = 0.02  # between looks at the futures, which cost no message
+COUNT_SECONDS = 1  # between counts of the workers, which do
 WORKER_SECONDS = 60  # how long the cluster may be without any worker
+FETCH_SECONDS = 600
 DIED = "it was on several workers as they died, as when memory runs out; ask for a smaller cell, or larger workers"
 RESUME = "the cells stored so far are whole, so run the same command to resume"
 
@@ -52,73 +55,83 @@ def connect(address: str) -> Iterator[Any]:
 def run_on_cluster(orders: Sequence[Order], jobs: int | None, client: Any) -> Generator[Outcome, None, None]:
     """Each outcome as it comes. `jobs` limits the cells that are out at once."""
     lost = set()
-    for outcome in _run(orders, jobs or "2*n_jobs", client):
-        if outcome.error == DIED:
-            lost.add(outcome.key)
-        yield outcome
+    with closing(_run(orders, jobs, client)) as outcomes:
+        for outcome in outcomes:
+            if outcome.error == DIED:
+                lost.add(outcome.key)
+            yield outcome
     if len(lost) > 1:  # dask also blames a cell that only waited behind the deadly one
         yield from _run([order for order in orders if order.cell.key in lost], 1, client)
 
 
-def _run(orders: Sequence[Order], at_once: int | str, client: Any) -> Iterator[Outcome]:
-    backend, over = _Backend(client), threading.Event()
-    threading.Thread(target=backend.watch, args=(over,), daemon=True).start()
-    parallel = Parallel(-1, backend=backend, batch_size=1, pre_dispatch=at_once, return_as="generator_unordered")
-    outcomes = parallel(delayed(compute)(order) for order in orders)
+def _run(orders: Sequence[Order], jobs: int | None, client: Any) -> Generator[Outcome, None, None]:
+    """It polls, since dask's own waiting lasts for ever on a cluster that has no worker left."""
+    waiting = deque(orders)
+    running: dict[Any, str] = {}  # each future's cell
+    workers = _Workers(client)
     try:
-        for outcome in outcomes:  # noqa: UP028  (`yield from` would close it outside the filter below)
-            yield outcome
+        while waiting or running:
+            ended = [future for future in running if future.done()]
+            # What has arrived is stored before a failure of the cluster ends the sweep.
+            for future in sorted(ended, key=lambda future: future.status != "finished"):
+                yield _outcome(future, running.pop(future))
+            limit = 2 * max(workers.threads(), 1)
+            while waiting and len(running) < (jobs or limit):
+                order = waiting.popleft()
+                running[_submit(order, client)] = order.cell.key
+            if not ended:
+                time.sleep(POLL_SECONDS)
     finally:
-        over.set()
-        with warnings.catch_warnings(action="ignore"):  # joblib warns of the cells that an early end cancels
-            outcomes.close()
+        with suppress(Exception):  # the scheduler may be gone
+            for future in running:
+                future.release()
 
 
-class _Backend(DaskDistributedBackend):
-    """joblib's own waits for ever on a task that dask has given up, and on a cluster that has gone."""
+def _submit(order: Order, client: Any) -> Any:
+    """A partial is opaque to dask, and a new key keeps it from answering with an earlier attempt's result."""
+    try:
+        return client.submit(partial(compute, order), key=f"markovgen-{order.cell.key}-{uuid.uuid4().hex}")
+    except Exception:  # dask's errors have no common class
+        raise ComputationError(f"lost the dask scheduler; {RESUME}") from None
 
+
+def _outcome(future: Any, key: str) -> Outcome:
+    from distributed import KilledWorker
+
+    try:
+        if future.status != "error":
+            return future.result(timeout=FETCH_SECONDS)
+        error = future.exception(timeout=FETCH_SECONDS)
+    except TimeoutError:  # as when the last worker dies with the result
+        return Outcome(key, f"it ended, but its result did not arrive within {FETCH_SECONDS} s")
+    except KilledWorker:
+        return Outcome(key, DIED)
+    except (Exception, asyncio.CancelledError):
+        raise ComputationError(f"lost the dask scheduler, or it cancelled the cells; {RESUME}") from None
+    return Outcome(key, DIED if isinstance(error, KilledWorker) else f"a worker could not start it ({error!r})")
+
+
+class _Workers:
     def __init__(self, client: Any) -> None:
-        super().__init__(client=client)
-        self._out: dict[str, Callable[[Any], None]] = {}
+        self._client = client
+        self._threads = 0
+        self._counted = -math.inf
+        self._last_seen = time.monotonic()
 
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return max(sum(self.client.nthreads().values()), 2)  # at 1, joblib would run the cells here
-
-    def submit(self, func: Any, callback: Any = None) -> Future[Any]:
-        key = func.items[0][1][0].cell.key
-        self._out[key] = callback
-
-        def finish(result: Any) -> None:
-            if tell := self._out.pop(key, None):
-                tell(result)
-
-        def finish_if_given_up(future: Future[Any]) -> None:
-            if error := future.exception():
-                died = type(error).__name__ == "KilledWorker"
-                finish([Outcome(key, DIED if died else f"a worker could not start it ({error!r})")])
-
-        future = super().submit(func, finish)
-        future.add_done_callback(finish_if_given_up)
-        return future
-
-    def retrieve_result_callback(self, out: Any) -> Any:
-        if isinstance(out, ComputationError):
-            raise out
-        if isinstance(out, BaseException):
-            raise ComputationError(f"lost the dask scheduler, or it cancelled the cells; {RESUME}")
-        return super().retrieve_result_callback(out)
-
-    def watch(self, over: threading.Event) -> None:
-        last_seen = time.monotonic()
-        while not over.wait(1):
-            try:
-                last_seen = time.monotonic() if self.client.nthreads() else last_seen
-                problem = time.monotonic() - last_seen > WORKER_SECONDS and "the cluster has no worker left"
-            except Exception:
-                problem = "lost the dask scheduler"
-            for key in list(self._out) if problem else []:
-                if tell := self._out.pop(key, None):
-                    tell(ComputationError(f"{problem}; {RESUME}"))
+    def threads(self) -> int:
+        """Of all workers, as of lately. It raises if the scheduler is lost, or has long been without any."""
+        if time.monotonic() - self._counted < COUNT_SECONDS:
+            return self._threads
+        try:
+            self._threads = sum(self._client.nthreads().values())
+        except Exception:
+            raise ComputationError(f"lost the dask scheduler; {RESUME}") from None
+        self._counted = time.monotonic()
+        if self._threads:
+            self._last_seen = self._counted
+        elif self._counted - self._last_seen > WORKER_SECONDS:
+            raise ComputationError(f"the cluster has no worker left; {RESUME}")
+        return self._threads
 
 
 def _check_workers(client: Any, address: str) -> None:

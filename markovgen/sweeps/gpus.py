@@ -6,9 +6,9 @@ import hashlib
 import itertools
 import os
 import tempfile
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -19,12 +19,18 @@ def count_gpus() -> int:
     return torch.cuda.device_count() if torch.cuda.is_available() else 0
 
 
-def own_gpu() -> AbstractContextManager[Any]:
-    """Within it, "cuda" means this worker's GPU."""
+@contextmanager
+def own_device(name: str) -> Iterator[str]:
+    """What --device comes to in this worker. Within it, "cuda" means the worker's GPU, and no other is touched."""
     import torch
 
-    count = count_gpus()
-    return torch.cuda.device(_own_place()[0] % count if count > 1 else 0)
+    from markovgen.models.device import resolve_device
+
+    count = 0 if name == "cpu" else count_gpus()
+    gpu = _own_place()[0] % count if count > 1 else 0
+    device = resolve_device(name, gpu)
+    with torch.cuda.device(gpu) if device == "cuda" else nullcontext():
+        yield device
 
 
 def take_place(folder: Path, group: str) -> tuple[int, BaseFileLock]:

@@ -6,12 +6,15 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from typing import Any
 
+from markovgen.sweeps.gpus import count_gpus, own_device
 from markovgen.sweeps.worker import THREADS, Order, Outcome, compute
+from simulators.errors import ComputationError, InputError
 
 PINNED = ("OMP", "MKL", "OPENBLAS", "BLIS", "NUMBA", "NUMEXPR")
 DIED = "its worker died twice, as when memory runs out; ask for a smaller cell, or fewer --jobs"
@@ -19,6 +22,35 @@ DIED = "its worker died twice, as when memory runs out; ask for a smaller cell, 
 
 def run_here(orders: Sequence[Order]) -> Generator[Outcome, None, None]:
     return (compute(order, in_worker=False) for order in orders)
+
+
+def require_psutil() -> None:
+    """joblib stops a worker with psutil or `pgrep`, and hangs at exit if it has neither."""
+    try:
+        import psutil  # noqa: F401
+    except ImportError:
+        raise InputError("a sweep's workers need psutil; install it with `pip install psutil`") from None
+
+
+def usable_gpus(device: str) -> int:
+    """A worker tries one, so that this process takes no room on it. For "cuda", having none is an error."""
+    from markovgen.models.device import resolve_device
+
+    if not (count := count_gpus()):
+        resolve_device(device)
+        return 0
+    worker = _Worker()
+    try:
+        return count if worker.submit(_device_quietly, device).result() == "cuda" else 0
+    except BrokenProcessPool:
+        raise ComputationError("a worker died as it tried the CUDA device; use --device cpu") from None
+    finally:
+        worker.stop()
+
+
+def _device_quietly(device: str) -> str:
+    with warnings.catch_warnings(action="ignore"), own_device(device) as resolved:  # each cell gives the warning
+        return resolved
 
 
 def run_locally(orders: Sequence[Order], jobs: int) -> Generator[Outcome, None, None]:
@@ -34,7 +66,7 @@ def run_locally(orders: Sequence[Order], jobs: int) -> Generator[Outcome, None, 
     def feed(worker: _Worker) -> None:
         if waiting:
             order = waiting.popleft()
-            running[worker.submit(order)] = worker, order
+            running[worker.submit(compute, order)] = worker, order
 
     try:
         for worker in workers:
@@ -66,19 +98,19 @@ def run_locally(orders: Sequence[Order], jobs: int) -> Generator[Outcome, None, 
 class _Worker:
     def __init__(self) -> None:
         self._pool: Any = None
-        self._latest: Future[Outcome] | None = None
+        self._latest: Future[Any] | None = None
 
-    def submit(self, order: Order) -> Future[Outcome]:
+    def submit(self, function: Callable[[Any], Any], argument: Any) -> Future[Any]:
         from joblib.externals.loky import ProcessPoolExecutor
 
         if self._pool is None:
             pinned = {f"{library}_NUM_THREADS": str(THREADS) for library in PINNED}
             self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),), env=pinned)
         try:
-            self._latest = future = self._pool.submit(compute, order)
+            self._latest = future = self._pool.submit(function, argument)
         except BrokenProcessPool:  # it died between two cells
             self.stop()
-            return self.submit(order)
+            return self.submit(function, argument)
         return future
 
     def notice_death(self) -> None:
@@ -96,9 +128,14 @@ class _Worker:
 
 
 def _prepare(parent: int) -> None:
+    import psutil
+
     def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.25)
+        """os.getppid() would not do: on Windows it stays the same when the parent dies."""
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.25)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent stops its workers

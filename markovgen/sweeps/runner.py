@@ -17,8 +17,7 @@ from markovgen.store.folder import RESULT
 from markovgen.store.sweep import CELLS, RUNS, SET_ASIDE, SweepCell, read_cell
 from markovgen.store.sweep_writer import SweepWriter, check_folder, claim_sweep
 from markovgen.sweeps.estimate import START_SECONDS
-from markovgen.sweeps.gpus import count_gpus
-from markovgen.sweeps.local import run_here, run_locally
+from markovgen.sweeps.local import require_psutil, run_here, run_locally, usable_gpus
 from markovgen.sweeps.plan import PlannedCell, plan_cells
 from markovgen.sweeps.sources import input_files
 from markovgen.sweeps.worker import THREADS, Order, Outcome
@@ -92,10 +91,8 @@ def execute(study: Study, folder: Path, options: Options, watch: Watcher = lambd
             from markovgen.sweeps.cluster import connect
 
             client = stack.enter_context(connect(options.scheduler))
-        elif options.device == "cuda":
-            from markovgen.models.device import resolve_device
-
-            resolve_device(options.device)
+        else:
+            _check_this_machine(options)
         writer = stack.enter_context(claim_sweep(folder))
         entries = [cell.entry() for cell in cells]
         writer.write_index(study.name, study.tables(), numerics.NUMERICS, entries, input_files(study))
@@ -107,6 +104,17 @@ def execute(study: Study, folder: Path, options: Options, watch: Watcher = lambd
             outcomes, workers = _start(list(needed.values()), kept, options, client)
             _store(stack.enter_context(closing(outcomes)), needed, whole, writer, _Clock(needed, workers, watch))
     return len(needed)
+
+
+def _check_this_machine(options: Options) -> None:
+    if not options.here:
+        require_psutil()
+    if options.device == "cuda" and options.here:
+        from markovgen.models.device import resolve_device
+
+        resolve_device(options.device)
+    elif options.device == "cuda":
+        usable_gpus(options.device)
 
 
 def _take_stock(
@@ -158,7 +166,7 @@ def _start(
         return run_here(orders), 1
     from joblib import cpu_count
 
-    jobs = options.jobs or (options.device != "cpu" and count_gpus()) or cpu_count()
+    jobs = options.jobs or (options.device != "cpu" and usable_gpus(options.device)) or cpu_count()
     return run_locally(orders, jobs), jobs
 
 

@@ -4,10 +4,9 @@ import threading
 import time
 import traceback
 import warnings
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from markovgen.core import numerics
 from markovgen.core.blame import is_out_of_memory
@@ -15,7 +14,7 @@ from markovgen.core.spec import RunSpec
 from markovgen.core.strict_json import Document, json_file, plain
 from markovgen.store.folder import RESULT
 from markovgen.store.sweep import disagreements
-from markovgen.sweeps.gpus import own_gpu
+from markovgen.sweeps.gpus import own_device
 from markovgen.sweeps.plan import PlannedCell, in_study_terms
 from markovgen.sweeps.sources import located, references
 from simulators.errors import ComputationError, InputError
@@ -63,10 +62,11 @@ def _run(order: Order, in_worker: bool) -> tuple[Document, dict[str, bytes], flo
     from markovgen.pipeline import run_pipeline
     from markovgen.store.files import stored_form
 
-    cell, start, device = order.cell, time.perf_counter(), resolve_device(order.device)
+    cell = order.cell
+    start = time.perf_counter()
     written = references(cell.given)
-    gpu: AbstractContextManager[Any] = own_gpu() if in_worker and device == "cuda" else nullcontext()
-    with located(cell.given, cell.sources, "always" if order.remote else "if changed") as settings, gpu:
+    place = own_device(order.device) if in_worker else nullcontext(resolve_device(order.device))
+    with located(cell.given, cell.sources, "always" if order.remote else "if changed") as settings, place as device:
         with warnings.catch_warnings(action="ignore"):  # the plan has given these
             spec = RunSpec.from_settings(settings)
         if changed := disagreements(plain(spec.settings()) | written, cell.settings):

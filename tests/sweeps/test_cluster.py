@@ -3,10 +3,13 @@
 import json
 import os
 import socket
+from types import SimpleNamespace
 
 import pytest
 
+from markovgen import ComputationError
 from markovgen.store.sweep import read_sweep
+from markovgen.sweeps import cluster
 
 pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
@@ -101,3 +104,24 @@ def test_an_unreachable_scheduler_is_refused_before_any_work(guarded):
     assert said.startswith(f"error: no dask scheduler answers at {address}")
     assert said.count("\n") == 1
     assert not guarded.out.exists()
+
+
+def test_a_cluster_that_stays_without_workers_stops_the_sweep(monkeypatch):
+    class Pending:
+        released = False
+
+        def done(self):
+            return False
+
+        def release(self):
+            self.released = True
+
+    futures = [Pending() for _ in range(3)]
+    unused = iter(futures)
+    client = SimpleNamespace(nthreads=dict, submit=lambda task, key: next(unused))
+    orders = [SimpleNamespace(cell=SimpleNamespace(key=key)) for key in "abc"]
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.1)
+    monkeypatch.setattr(cluster, "COUNT_SECONDS", 0.01)
+    with pytest.raises(ComputationError, match="no worker left"):
+        next(cluster.run_on_cluster(orders, 2, client))
+    assert [future.released for future in futures] == [True, True, False]

@@ -1,9 +1,9 @@
 import csv
 import math
+from importlib import metadata
 
 import pandas as pd
 import pytest
-import torch
 
 from markovgen.cli import invoke
 from markovgen.store.sweep_table import csv_bytes
@@ -33,7 +33,7 @@ def test_the_table_has_axes_settings_and_machine_as_columns(sweep):
     assert set(table["t"]) == {128, math.inf}
     assert table["param.start"][0] == 0.25
     assert table[["device", "threads", "version.torch"]].drop_duplicates().to_numpy().tolist() == [
-        ["cpu", 1, torch.__version__]
+        ["cpu", 1, metadata.version("torch")]
     ]
     assert len(list((sweep.folder / "cells").iterdir())) == 4  # two of the cases are the same run
 

@@ -2,12 +2,16 @@
 
 import os
 import signal
+import sys
+import tomllib
+from pathlib import Path
 
 import psutil
 import pytest
 
 from markovgen.core.study import read_study
 from markovgen.store.sweep import read_sweep
+from markovgen.sweeps import local
 from markovgen.sweeps.local import run_locally
 from markovgen.sweeps.plan import plan_cells
 from markovgen.sweeps.worker import Order
@@ -73,3 +77,47 @@ def test_rows_survive_the_death_of_a_worker_and_of_the_sweep(bench):
     alone, _ = bench.run("--out", "alone")
     assert (finished["computed"], alone["computed"]) == (1, 7)
     assert finished["rows"] == alone["rows"]
+
+
+# A sweep's process that starts one worker, in which os.getppid() never changes, as on Windows.
+PARENT = """
+import os, time
+from markovgen.sweeps import local
+
+def prepare(parent, real=local._prepare):
+    os.getppid = lambda: parent
+    real(parent)
+
+local._prepare = prepare
+worker = local._Worker()
+print(worker.submit(lambda _: os.getpid(), None).result(), flush=True)
+time.sleep(240)
+"""
+
+
+def test_a_worker_ends_with_the_sweep_where_its_parents_id_never_changes(bench):
+    parent = bench.start("-c", PARENT)
+    said = parent.log.with_suffix(".out")
+    bench.wait_for(lambda: said.read_text().endswith("\n"))
+    worker = psutil.Process(int(said.read_text()))
+    try:
+        assert not is_gone(worker)
+        parent.kill()
+        bench.wait_for(lambda: is_gone(worker), seconds=30)
+    finally:
+        if not is_gone(worker):
+            worker.kill()
+
+
+def test_psutil_is_a_dependency_and_a_sweep_without_it_is_refused(bench, refusal, monkeypatch):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert any(each.startswith("psutil") for each in project["dependencies"])
+    bench.study("seed = [1]")
+    monkeypatch.setitem(sys.modules, "psutil", None)
+    assert "pip install psutil" in refusal("sweep", "study.toml")
+
+
+def test_gpus_that_a_worker_cannot_use_do_not_set_the_number_of_workers(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setattr(local, "count_gpus", lambda: 3)  # here, but not in the worker
+    assert local.usable_gpus("auto") == 0
