@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: run test lint setup bench gpu reports
+.PHONY: run test lint setup bench gpu reports lowest
 
 run: $(READY)
 	$(BIN)/python -m markovgen.run --process sin-bm $(ARGS)
@@ -27,6 +27,18 @@ gpu: $(READY)
 	$(BIN)/python -c "import sys, torch; sys.exit(None if torch.cuda.is_available() else 'torch finds no CUDA device')"
 	$(BIN)/python -m pytest -m gpu
 	$(BIN)/python -m benchmarks gpu
+
+# Each `>=` of pyproject.toml becomes `==`, and whatever those libraries need is as new as they allow.
+LOWEST ?= .venv-lowest
+LOWEST_TESTS ?= tests/released tests/sweeps tests/series tests/audit tests/models tests/distances tests/reports \
+	$(addprefix tests/test_,$(addsuffix .py,certify damage own_process refusals store streams training user_files))
+# This test's reference calls statsmodels with an argument that it gained in 0.15.
+LOWEST_SKIP := tests/audit/test_statistics.py::test_orders_and_the_unit_root_test_agree_with_statsmodels
+lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	sed -n 's/.*"\([A-Za-z][A-Za-z0-9-]*\)>=\([0-9.]*\)".*/\1==\2/p' pyproject.toml > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check --constraint $(LOWEST)/lowest.txt ".[dev]"
+	$(LOWEST)/bin/python -m pytest $(LOWEST_TESTS) --deselect $(LOWEST_SKIP) $(ARGS)
 
 # A file with only [run] is one run, and any other is a sweep. Some fail a check on purpose, which is exit status 1.
 STUDIES ?= $(basename $(notdir $(wildcard experiments/*.toml)))

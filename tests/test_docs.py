@@ -37,6 +37,7 @@ CANNOT_RUN_HERE = {
     r"make run": "test_default_run.py runs its command",
     r"make (test|setup)|\. \.venv/bin/activate": ".ci/run",
     r"pip install \.": "test_install.py",
+    r"pip install -e \.\[dev\]|python -m pytest": ".ci/run",
     r"dask (scheduler|worker) .*|markovgen sweep .* --scheduler .*": "sweeps/test_cluster.py, on one host",
 }
 FOLDERS = ("markovgen", "simulators", "benchmarks", "tests", "docs", "experiments", "reports", ".ci")

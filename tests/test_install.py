@@ -27,7 +27,7 @@ def call(*command, cwd=None):
 
 @pytest.fixture
 def source(tmp_path):
-    skipped = shutil.ignore_patterns(".git", ".venv", "*_cache", ".hypothesis", "__pycache__", "runs")
+    skipped = shutil.ignore_patterns(".git", ".venv*", "*_cache", ".hypothesis", "__pycache__", "runs")
     return shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
 
 

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rich.console import Console, ConsoleOptions, RenderableType
@@ -39,7 +39,8 @@ def plain_console(*, stderr: bool = False, soft_wrap: bool = False) -> Console:
 def live_bars(*columns: ProgressColumn) -> Iterator[Progress]:
     """On stderr, if it is a terminal. rich takes over both streams meanwhile, and would obey an escape sent to them."""
     bars = Progress(*columns, console=plain_console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    with bars, streams.cleaned():
+    # Before rich 14.3, starting a disabled one prints an empty line.
+    with nullcontext() if bars.disable else bars, streams.cleaned():
         yield bars
 
 
@@ -64,5 +65,6 @@ def progress_bars() -> Iterator[Callable[[str, int], Callable[[int], None]]]:
 def warnings_as_notes() -> Iterator[None]:
     """One line each, without a file name or source."""
     with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # one library's word to another, on which a user cannot act
         warnings.showwarning = lambda message, *rest, **more: print("warning:", message, file=sys.stderr)
         yield
