@@ -33,7 +33,7 @@ LOWEST ?= .venv-lowest
 LOWEST_TESTS ?= tests/released tests/sweeps tests/series tests/audit tests/models tests/distances tests/reports \
 	$(addprefix tests/test_,$(addsuffix .py,certify damage own_process refusals store streams training user_files))
 # This test's reference calls statsmodels with an argument that it gained in 0.15.
-LOWEST_SKIP := tests/audit/test_statistics.py::test_orders_and_the_unit_root_test_agree_with_statsmodels
+LOWEST_SKIP := tests/audits/test_statistics.py::test_orders_and_the_unit_root_test_agree_with_statsmodels
 lowest:
 	$(PYTHON) -m venv $(LOWEST)
 	sed -n 's/.*"\([A-Za-z][A-Za-z0-9-]*\)>=\([0-9.]*\)".*/\1==\2/p' pyproject.toml > $(LOWEST)/lowest.txt
@@ -57,7 +57,7 @@ reports: $(READY)
 ifeq ($(origin STUDIES),file)
 	$(BIN)/python -m benchmarks.paper_tables.regenerate
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[bench]"
-	$(BIN)/python -m benchmarks.range_coverage
+	$(BIN)/python -m benchmarks.ranges.coverage
 endif
 
 # torch goes in first, so that the package's loose bound finds the pinned version in place.

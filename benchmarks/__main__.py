@@ -14,8 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks import table
-from benchmarks.rows import Row
+from benchmarks.speed import table
+from benchmarks.speed.rows import Row
 
 # A new benchmark is a module here with `measure()`, and its name in this list.
 NAMES = (

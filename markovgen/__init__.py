@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from markovgen.auditing import audit, load_audit
+    from markovgen.audits import audit, load_audit
+    from markovgen.audits.loss_range import future_loss_range
     from markovgen.bounds.derivatives import derivative_bounds
     from markovgen.bounds.distance import distance_bound
-    from markovgen.certificate import certify
-    from markovgen.checks.series.loss_range import future_loss_range
-    from markovgen.core.matern import matern_function
+    from markovgen.composition.matern import matern_function
     from markovgen.distances.smooth import smooth_distance
-    from markovgen.job import run_job
-    from markovgen.reporting import write_report
-    from markovgen.saved_run import load_run
+    from markovgen.findings import write_report
+    from markovgen.runs.certify import certify
+    from markovgen.runs.job import run_job
+    from markovgen.runs.saved import load_run
     from markovgen.sweeps import load_sweep, run_sweep
     from simulators import process
     from simulators.custom.brownian import brownian_process
@@ -48,22 +48,22 @@ __all__ = [
 _HOMES = {
     "ComputationError": "simulators.errors",
     "InputError": "simulators.errors",
-    "audit": "markovgen.auditing",
+    "audit": "markovgen.audits",
     "brownian_process": "simulators.custom.brownian",
-    "certify": "markovgen.certificate",
+    "certify": "markovgen.runs.certify",
     "derivative_bounds": "markovgen.bounds.derivatives",
     "distance_bound": "markovgen.bounds.distance",
-    "future_loss_range": "markovgen.checks.series.loss_range",
-    "load_audit": "markovgen.auditing",
-    "load_run": "markovgen.saved_run",
+    "future_loss_range": "markovgen.audits.loss_range",
+    "load_audit": "markovgen.audits",
+    "load_run": "markovgen.runs.saved",
     "load_sweep": "markovgen.sweeps",
-    "matern_function": "markovgen.core.matern",
+    "matern_function": "markovgen.composition.matern",
     "process": "simulators",
-    "run_job": "markovgen.job",
+    "run_job": "markovgen.runs.job",
     "run_sweep": "markovgen.sweeps",
     "smooth_distance": "markovgen.distances.smooth",
     "step_process": "simulators.custom.step",
-    "write_report": "markovgen.reporting",
+    "write_report": "markovgen.findings",
 }
 
 

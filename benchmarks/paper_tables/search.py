@@ -13,8 +13,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from markovgen.core.losses import LOSSES
-from markovgen.core.targets import TARGETS
+from markovgen.learning.losses import LOSSES
+from markovgen.learning.targets import TARGETS
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "softplus": lambda z: torch.nn.functional.softplus(z, threshold=700),

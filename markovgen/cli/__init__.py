@@ -52,7 +52,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
 
 def _explain(error: Exception) -> int:
-    from markovgen.core.blame import is_out_of_memory
+    from markovgen.common.blame import is_out_of_memory
     from simulators.errors import ComputationError, InputError
 
     if isinstance(error, InputError):

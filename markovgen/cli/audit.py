@@ -8,14 +8,14 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from markovgen.audits.page import words
 from markovgen.cli import CHECK_FAILED
 from markovgen.cli.reading import reading_flags
 from markovgen.cli.terminal import plain_console, progress_bars, warnings_as_notes
-from markovgen.core.models import is_estimator
-from markovgen.core.strict_json import Document, dumps
-from markovgen.report.audit import words
-from markovgen.store.folder import REPORT
-from markovgen.text import spelled_out
+from markovgen.common.folder import REPORT
+from markovgen.common.strict_json import Document, dumps
+from markovgen.common.text import spelled_out
+from markovgen.runs.models import is_estimator
 from simulators.errors import InputError
 from simulators.user_files import load_named
 
@@ -67,8 +67,8 @@ def audit(
     """
     if file is None and example is None:
         raise InputError("there is no series to audit; give a FILE with --column NAME, or try --example sunspots")
-    from markovgen.auditing import audit_and_save, load_subject
-    from markovgen.auditing.settings import Settings
+    from markovgen.audits import audit_and_save, load_subject
+    from markovgen.audits.settings import Settings
 
     own = load_named(model, "model", is_estimator) if model and ".py" in model else model
     settings = Settings(own, transform, loss, window, horizon, level, train_share, steps, seed)

@@ -10,8 +10,8 @@ from rich.table import Table
 
 from markovgen.cli.parsing import parse_pairs
 from markovgen.cli.terminal import plain_console
-from markovgen.core.strict_json import dumps
-from markovgen.report.numbers import power_rounded_up
+from markovgen.common.strict_json import dumps
+from markovgen.pages.numbers import power_rounded_up
 from simulators.errors import InputError
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from markovgen.core.strict_json import dumps
-from markovgen.report.numbers import confidence, number, rounded
+from markovgen.common.strict_json import dumps
+from markovgen.pages.numbers import confidence, number, rounded
 
 if TYPE_CHECKING:
-    from markovgen.certificate import Certificate
+    from markovgen.runs.certify import Certificate
 
 
 def certify(
@@ -26,7 +26,7 @@ def certify(
     as_json: Annotated[bool, typer.Option("--json", help="Print the certificate as JSON, and nothing else.")] = False,
 ) -> int:
     """Certify the norms and the future risk of one network of a run."""
-    from markovgen.certificate import certify as make
+    from markovgen.runs.certify import certify as make
 
     found = make(folder, n, replica, s=s, t=t, delta=delta, epsilon=epsilon, effort=effort, seconds=seconds)
     print(dumps(asdict(found)) if as_json else "\n".join(_lines(found)))

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from markovgen.cli.reading import reading_flags
-from markovgen.core.strict_json import dumps
+from markovgen.common.strict_json import dumps
 
 
 @reading_flags
@@ -21,7 +21,7 @@ def read(
 
     Example: markovgen read prices.csv --column Close --missing=-99.99
     """
-    from markovgen.series import read_series
+    from markovgen.reading import read_series
 
     series = read_series(file, **reading)
     print(dumps(series.summary()) if as_json else "\n".join(series.describe()), flush=True)

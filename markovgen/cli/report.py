@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from markovgen.core.strict_json import dumps
+from markovgen.common.strict_json import dumps
 
 
 def _export(name: str, text: str) -> Any:
@@ -29,8 +29,8 @@ def report(
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings and the files' names as JSON.")] = False,
 ) -> int:
     """Write the report of a run, a sweep or an audit: findings, fitted rates, coverage and the worst cell."""
-    from markovgen.reporting import write_report
-    from markovgen.text import printable
+    from markovgen.common.text import printable
+    from markovgen.findings import write_report
 
     chosen = {"html": html, "markdown": markdown, "pdf": pdf, "latex": latex, "csv": csv}
     names = None if analyses is None else [name.strip() for name in analyses.split(",")]

@@ -10,17 +10,17 @@ from markovgen.cli import CHECK_FAILED
 from markovgen.cli.parsing import parse_list, parse_pairs
 from markovgen.cli.run_display import show_summary
 from markovgen.cli.terminal import progress_bars, warnings_as_notes
-from markovgen.core.architecture import ACTIVATIONS
-from markovgen.core.goals import DRAWN
-from markovgen.core.losses import ALL_LOSSES
-from markovgen.core.models import MODELS
-from markovgen.core.schedules import REGULARISERS, SCHEDULES
-from markovgen.core.spec import RunSpec
-from markovgen.core.strict_json import dumps
-from markovgen.core.study import read_config
-from markovgen.core.targets import TARGETS
-from markovgen.core.validation import flag
-from markovgen.job import run_and_save
+from markovgen.common.strict_json import dumps
+from markovgen.learning.losses import ALL_LOSSES
+from markovgen.learning.schedules import REGULARISERS, SCHEDULES
+from markovgen.learning.targets import TARGETS
+from markovgen.runs.job import run_and_save
+from markovgen.runs.models import MODELS
+from markovgen.runs.spec import RunSpec
+from markovgen.runs.target_choice import DRAWN
+from markovgen.runs.validation import flag
+from markovgen.sweeps.study import read_config
+from markovgen.transformer.architecture import ACTIVATIONS
 
 DEFAULTS = {item.name: item.default for item in fields(RunSpec)}
 TABLES = ("param", "target_param")

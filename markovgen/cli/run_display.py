@@ -6,10 +6,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from markovgen.cli.terminal import COLOURS, plain_console
-from markovgen.core.strict_json import Document
-from markovgen.report import summary, words
-from markovgen.report.numbers import number
-from markovgen.store.folder import REPORT
+from markovgen.common.folder import REPORT
+from markovgen.common.strict_json import Document
+from markovgen.pages.numbers import number
+from markovgen.runs.page import summary, words
 
 
 def show_summary(document: Document, folder: Path, only_the_folder: bool) -> None:

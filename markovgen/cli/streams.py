@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
-from markovgen.text import encodable, without_controls
+from markovgen.common.text import encodable, without_controls
 
 NO_READER = (errno.EPIPE, errno.EINVAL)  # the second is Windows' word for it
 

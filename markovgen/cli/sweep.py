@@ -13,8 +13,8 @@ from markovgen.cli.terminal import warnings_as_notes
 from simulators.errors import ComputationError, InputError
 
 if TYPE_CHECKING:
-    from markovgen.core.study import Study
-    from markovgen.reporting import Report
+    from markovgen.findings import Report
+    from markovgen.sweeps.study import Study
 
 
 def sweep(
@@ -41,10 +41,10 @@ def sweep(
 ) -> int:
     """Run every cell of a study, storing each as it ends. Running it again resumes."""
     from markovgen.cli import sweep_display as display
-    from markovgen.core.study import read_study
-    from markovgen.reporting.options import read_options
+    from markovgen.findings.options import read_options
     from markovgen.sweeps import runner
     from markovgen.sweeps.saved import SavedSweep
+    from markovgen.sweeps.study import read_study
 
     options, study = runner.Options(jobs, scheduler, device, keep_weights), study.expanduser()
     folder, computed, written = study, None, None
@@ -84,7 +84,7 @@ def sweep(
 
 def _write_report(folder: Path) -> "Report | None":
     """The cells are stored by now, and the rows must still be printed if this fails."""
-    from markovgen.reporting import write_report
+    from markovgen.findings import write_report
 
     try:
         with warnings_as_notes():
@@ -98,7 +98,7 @@ def _write_report(folder: Path) -> "Report | None":
 
 def _check_exports(files: list[Path], folder: Path, study: "Study | None") -> None:
     """Before any work, and before the first of them is written."""
-    from markovgen.store.inputs import Inputs, sweep_files, sweep_inputs
+    from markovgen.common.inputs import Inputs, sweep_files, sweep_inputs
     from markovgen.sweeps.sources import input_files
 
     if len(set(map(os.path.realpath, files))) < len(files):

@@ -14,15 +14,15 @@ from rich.text import Text
 
 from markovgen.cli import interrupts
 from markovgen.cli.terminal import COLOURS, live_bars, plain_console
-from markovgen.core.strict_json import dumps
-from markovgen.reporting import Report
-from markovgen.store.sweep import FORMAT, SweepCell
-from markovgen.store.sweep_table import labelled
+from markovgen.common.strict_json import dumps
+from markovgen.common.text import count, printable
+from markovgen.findings import Report
 from markovgen.sweeps.estimate import START_SECONDS
 from markovgen.sweeps.plan import PlannedCell, describe
 from markovgen.sweeps.runner import Options, Watcher, is_needed
 from markovgen.sweeps.saved import SavedSweep, mixtures
-from markovgen.text import count, printable
+from markovgen.sweeps.storage import FORMAT, SweepCell
+from markovgen.sweeps.table import labelled
 
 LOG_SECONDS = 10  # between lines of progress, where stderr is no terminal
 SHOWN = 10  # cells listed for each kind of trouble

@@ -12,7 +12,7 @@ from rich.segment import Segment
 from rich.text import Text
 
 from markovgen.cli import interrupts, streams
-from markovgen.text import encodable, without_controls
+from markovgen.common.text import encodable, without_controls
 
 COLOURS = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "vacuous": "yellow"}
 

@@ -20,8 +20,8 @@ def run_sweep(
     keep_weights: bool = False,
 ) -> "SavedSweep":
     """What `markovgen sweep` does, for a TOML file or a dict of its tables. A failed cell gives a warning."""
-    from markovgen.core.study import read_study
     from markovgen.sweeps.runner import Options, default_folder, execute
+    from markovgen.sweeps.study import read_study
 
     options, parsed = Options(jobs, scheduler, device, keep_weights, here=jobs == 1), read_study(study)
     folder = default_folder(parsed) if out is None else Path(out).expanduser()

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from markovgen.core import numerics
+from markovgen.common import numerics
 from markovgen.sweeps.worker import Order, Outcome, compute, other_numerics
 from simulators.errors import ComputationError, InputError
 
@@ -137,7 +137,7 @@ class _Workers:
 def _check_workers(client: Any, address: str) -> None:
     def version() -> int | None:  # a local function travels by value, so it runs where markovgen is missing
         try:
-            from markovgen.core.numerics import NUMERICS
+            from markovgen.common.numerics import NUMERICS
         except ImportError:
             return None
         return NUMERICS

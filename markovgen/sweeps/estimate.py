@@ -7,10 +7,10 @@ no result depends on them.
 import math
 from dataclasses import dataclass
 
-from markovgen.core.architecture import Architecture
-from markovgen.core.models import Kernel
-from markovgen.core.spec import RunSpec
-from markovgen.core.task import Task
+from markovgen.learning.task import Task
+from markovgen.runs.models import Kernel
+from markovgen.runs.spec import RunSpec
+from markovgen.transformer.architecture import Architecture
 
 START_SECONDS = 5.0  # for a worker to load torch and the kernels
 LOADED_BYTES = 5e8  # and what it then holds

@@ -24,7 +24,7 @@ def own_device(name: str) -> Iterator[str]:
     """What --device comes to in this worker. Within it, "cuda" means the worker's GPU, and no other is touched."""
     import torch
 
-    from markovgen.models.device import resolve_device
+    from markovgen.learning.device import resolve_device
 
     count = 0 if name == "cpu" else count_gpus()
     gpu = _own_place()[0] % count if count > 1 else 0

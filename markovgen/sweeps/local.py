@@ -34,7 +34,7 @@ def require_psutil() -> None:
 
 def usable_gpus(device: str) -> int:
     """A worker tries one, so that this process takes no room on it. For "cuda", having none is an error."""
-    from markovgen.models.device import resolve_device
+    from markovgen.learning.device import resolve_device
 
     if not (count := count_gpus()):
         resolve_device(device)

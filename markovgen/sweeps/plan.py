@@ -7,11 +7,11 @@ import warnings
 from dataclasses import dataclass, fields
 from typing import Any
 
-from markovgen.core.spec import RunSpec
-from markovgen.core.strict_json import plain
-from markovgen.core.study import Settings, Study, flatten, nest
+from markovgen.common.strict_json import plain
+from markovgen.runs.spec import RunSpec
 from markovgen.sweeps.estimate import Cost, estimate
 from markovgen.sweeps.sources import Source, located, read_source, references
+from markovgen.sweeps.study import Settings, Study, flatten, nest
 from simulators import Process
 from simulators.errors import InputError
 

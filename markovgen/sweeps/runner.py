@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from markovgen.core import numerics
-from markovgen.core.strict_json import dumps
-from markovgen.core.study import Study
-from markovgen.core.validation import check_machine
-from markovgen.store.folder import RESULT
-from markovgen.store.sweep import CELLS, RUNS, SET_ASIDE, SweepCell, read_cell
-from markovgen.store.sweep_writer import SweepWriter, check_folder, claim_sweep
+from markovgen.common import numerics
+from markovgen.common.folder import RESULT
+from markovgen.common.strict_json import dumps
+from markovgen.runs.validation import check_machine
 from markovgen.sweeps.estimate import START_SECONDS
 from markovgen.sweeps.local import require_psutil, run_here, run_locally, usable_gpus
 from markovgen.sweeps.plan import PlannedCell, plan_cells
 from markovgen.sweeps.sources import input_files
+from markovgen.sweeps.storage import CELLS, RUNS, SET_ASIDE, SweepCell, read_cell
+from markovgen.sweeps.study import Study
 from markovgen.sweeps.worker import THREADS, Order, Outcome
+from markovgen.sweeps.writer import SweepWriter, check_folder, claim_sweep
 from simulators.errors import InputError
 
 Watcher = Callable[[int, int, float], None]
@@ -64,8 +64,8 @@ def _is_lacking(stored: SweepCell, options: Options) -> bool:
 
 def _damage(stored: SweepCell) -> str | None:
     """What is wrong with the files that were kept for a cell, if anything is."""
-    from markovgen.saved_run import check_arrays
-    from markovgen.store.files import DamagedRun, read_document
+    from markovgen.runs.files import DamagedRun, read_document
+    from markovgen.runs.saved import check_arrays
 
     if stored.run_folder is None:
         return None
@@ -110,7 +110,7 @@ def _check_this_machine(options: Options) -> None:
     if not options.here:
         require_psutil()
     if options.device == "cuda" and options.here:
-        from markovgen.models.device import resolve_device
+        from markovgen.learning.device import resolve_device
 
         resolve_device(options.device)
     elif options.device == "cuda":

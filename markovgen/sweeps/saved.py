@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from markovgen.store.disk import replace_file
-from markovgen.store.inputs import sweep_inputs
-from markovgen.store.sweep import SweepCell, machines, read_sweep
-from markovgen.store.sweep_table import csv_bytes, labelled, to_table
+from markovgen.common.disk import replace_file
+from markovgen.common.inputs import sweep_inputs
+from markovgen.sweeps.storage import SweepCell, machines, read_sweep
+from markovgen.sweeps.table import csv_bytes, labelled, to_table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,10 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from markovgen.core.digests import digest
-from markovgen.core.study import Study
-from markovgen.core.table import EXAMPLES
-from markovgen.store.inputs import source_digest
+from markovgen.common.digests import digest
+from markovgen.common.inputs import source_digest
+from markovgen.runs.data.labelled_table import EXAMPLES
+from markovgen.sweeps.study import Study
 from simulators.errors import InputError
 
 _CODE = re.compile(r".+\.py:\w+")

@@ -8,15 +8,15 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from markovgen.core import numerics
-from markovgen.core.blame import is_out_of_memory
-from markovgen.core.spec import RunSpec
-from markovgen.core.strict_json import Document, json_file, plain
-from markovgen.store.folder import RESULT
-from markovgen.store.sweep import disagreements
+from markovgen.common import numerics
+from markovgen.common.blame import is_out_of_memory
+from markovgen.common.folder import RESULT
+from markovgen.common.strict_json import Document, json_file, plain
+from markovgen.runs.spec import RunSpec
 from markovgen.sweeps.gpus import own_device
 from markovgen.sweeps.plan import PlannedCell, in_study_terms
 from markovgen.sweeps.sources import located, references
+from markovgen.sweeps.storage import disagreements
 from simulators.errors import ComputationError, InputError
 
 THREADS = 1
@@ -58,9 +58,9 @@ def compute(order: Order, in_worker: bool = True) -> Outcome:
 def _run(order: Order, in_worker: bool) -> tuple[Document, dict[str, bytes], float]:
     if order.numerics != numerics.NUMERICS:
         raise ComputationError(other_numerics(numerics.NUMERICS, order.numerics))
-    from markovgen.models.device import resolve_device
-    from markovgen.pipeline import run_pipeline
-    from markovgen.store.files import stored_form
+    from markovgen.learning.device import resolve_device
+    from markovgen.runs.files import stored_form
+    from markovgen.runs.pipeline import run_pipeline
 
     cell = order.cell
     start = time.perf_counter()

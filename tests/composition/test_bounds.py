@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from markovgen.bounds.composition import ReluBlock, measure, to_fully_connected
-from markovgen.bounds.composition.theorems import PROOF_CONSTANT, _round_up, one_block_bound, paper_bound
-from markovgen.core.losses import LOSSES
+from markovgen.composition import ReluBlock, measure, to_fully_connected
+from markovgen.composition.theorems import PROOF_CONSTANT, _round_up, one_block_bound, paper_bound
+from markovgen.learning.losses import LOSSES
 from simulators.errors import ComputationError, InputError
 
 LOSS = {"loss_lipschitz": 2.0, "loss_bound": 3.0, "radius": 5.0}

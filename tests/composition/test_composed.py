@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from markovgen.core import composed
-from markovgen.core.composed import centred, composed_target, symmetric_target
-from markovgen.core.symmetries import GROUPS
+from markovgen.composition import composed
+from markovgen.composition.composed import centred, composed_target, symmetric_target
+from markovgen.composition.symmetries import GROUPS
 from simulators.errors import InputError
 
 POINTS = np.random.default_rng(0).random((3000, 6))

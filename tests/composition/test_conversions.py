@@ -7,8 +7,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markovgen.bounds.composition import ReluBlock, evaluate, to_accordion, to_fully_connected
-from markovgen.bounds.composition.networks import dimensions, middle_svd, resplit
+from markovgen.composition import ReluBlock, evaluate, to_accordion, to_fully_connected
+from markovgen.composition.relu_blocks import dimensions, middle_svd, resplit
 from simulators.errors import InputError
 
 SIZES = st.lists(st.integers(1, 4), min_size=2, max_size=5)

@@ -7,9 +7,9 @@ import torch
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_ridge import KernelRidge
 
-from markovgen.core.matern import matern_function
-from markovgen.models import kernel_ridge
-from markovgen.models.kernel_ridge import NUS, check_kernel_size, fit_kernel_ridge, matern, predict
+from markovgen.composition import kernel_ridge
+from markovgen.composition.kernel_ridge import NUS, check_kernel_size, fit_kernel_ridge, matern, predict
+from markovgen.composition.matern import matern_function
 from simulators.errors import ComputationError, InputError
 
 Z = np.random.default_rng(0).standard_normal((1300, 3))

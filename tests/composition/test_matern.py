@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import linalg, stats
 from sklearn.gaussian_process.kernels import Matern
 
-from markovgen.core.matern import WAVES, MaternFunction, matern_function
+from markovgen.composition.matern import WAVES, MaternFunction, matern_function
 from simulators.errors import InputError
 
 

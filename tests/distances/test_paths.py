@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import markovgen as mg
-from markovgen.checks.paths import check_coverage, check_rate
-from markovgen.core.records import Distances
-from markovgen.core.spec import RunSpec
 from markovgen.distances.paths import PathDistance, mean_w1_ends
-from markovgen.pipeline import distances
-from markovgen.pipeline.context import Context
+from markovgen.runs.checks.paths import check_coverage, check_rate
+from markovgen.runs.records import Distances
+from markovgen.runs.spec import RunSpec
+from markovgen.runs.stages import distances
+from markovgen.runs.stages.context import Context
 
 LENGTHS = (256, 1024, 4096)
 

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from markovgen import ComputationError
-from markovgen.store.sweep import read_sweep
 from markovgen.sweeps import cluster
+from markovgen.sweeps.storage import read_sweep
 
 pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")

@@ -10,11 +10,11 @@ import pytest
 
 import markovgen as mg
 from markovgen.cli import invoke
-from markovgen.core import numerics
-from markovgen.core.study import read_study
-from markovgen.store.sweep import read_sweep, seal, unseal
+from markovgen.common import numerics
 from markovgen.sweeps import load_sweep, run_sweep
 from markovgen.sweeps.plan import plan_cells
+from markovgen.sweeps.storage import read_sweep, seal, unseal
+from markovgen.sweeps.study import read_study
 from markovgen.sweeps.worker import Order, compute
 
 SMALL = {"n": 64, "replicas": 2, "steps": 5, "checks": "none", "effort": 0, "adversaries": 0}
@@ -200,7 +200,7 @@ def test_a_table_travels_with_its_cell_and_an_edit_makes_it_stale(bench):
 def test_the_report_comes_last_and_its_failure_loses_nothing(bench, monkeypatch):
     bench.study("seed = [1]")
     with monkeypatch.context() as patch:
-        patch.setattr("markovgen.reporting.write_report", lambda folder: 1 / 0)
+        patch.setattr("markovgen.findings.write_report", lambda folder: 1 / 0)
         document, said = bench.run("--report")
     assert len(document["rows"]) == 2
     assert "no new report (ZeroDivisionError" in said

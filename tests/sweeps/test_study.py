@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import markovgen as mg
-from markovgen.core.spec import RunSpec
-from markovgen.core.study import read_config, read_study
+from markovgen.runs.spec import RunSpec
 from markovgen.sweeps import plan, run_sweep
 from markovgen.sweeps.gpus import take_place
+from markovgen.sweeps.study import read_config, read_study
 
 
 def cells(**tables):

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from markovgen.cli import invoke
-from markovgen.store.sweep_table import csv_bytes
 from markovgen.sweeps import run_sweep
+from markovgen.sweeps.table import csv_bytes
 
 LABELS = ['=HYPERLINK("x", "y")', "inf", 'κ, "slow"\nline']
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from markovgen.core.study import read_study
-from markovgen.store.sweep import read_sweep
 from markovgen.sweeps import local
 from markovgen.sweeps.local import run_locally
 from markovgen.sweeps.plan import plan_cells
+from markovgen.sweeps.storage import read_sweep
+from markovgen.sweeps.study import read_study
 from markovgen.sweeps.worker import Order
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")

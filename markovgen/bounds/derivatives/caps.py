@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from markovgen.bounds.derivatives.suprema import ACTIVATIONS
-from markovgen.core.losses import LOSSES
-from markovgen.core.targets import TARGETS
+from markovgen.learning.losses import LOSSES
+from markovgen.learning.targets import TARGETS
 from simulators.errors import InputError, check_choice, check_float, check_int
 
 MAX_DEPTH = 256

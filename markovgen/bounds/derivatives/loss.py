@@ -9,8 +9,8 @@ import numpy as np
 
 from markovgen.bounds.derivatives.caps import Growth, Task
 from markovgen.bounds.derivatives.series import Algebra, Logs, log
-from markovgen.core.losses import LOSSES
-from markovgen.core.targets import TARGETS
+from markovgen.learning.losses import LOSSES
+from markovgen.learning.targets import TARGETS
 
 _LOG_SAFE = 230.0  # a radius within e^±230 can be squared in float64
 

@@ -1,0 +1,44 @@
+"""The default run from start to exit, on every core, and the same at ten times the N or the replicas."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.speed.rows import Row, costs, faster, within
+from benchmarks.speed.timing import peak_bytes
+from markovgen.runs.spec import RunSpec
+
+MOST_MEMORY = 2  # at ten times the size. The paths and the results must grow; nothing else should
+
+
+def run(*flags: str) -> tuple[float, int]:
+    """The seconds and the peak resident bytes."""
+    with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w") as log:
+        command = [sys.executable, "-m", "markovgen.run", "--device", "cpu", "--out", f"{folder}/run", *flags]
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        said = Path(log.name).read_text()
+        if child.returncode or ("--compile" in flags and "plain steps" in said):
+            raise SystemExit(f"{' '.join(command)} gave status {child.returncode}:\n{said}")
+        return seconds, peak_bytes(usage)
+
+
+def measure() -> Iterator[Row]:
+    run("--n", "64,256", "--replicas", "2", "--steps", "50", "--adversaries", "1")  # fills numba's cache
+    seconds, memory = run()
+    yield within("the default run with certificates, on all cores", seconds, at_most=45)
+    yield faster("the same with `--compile`", run("--compile")[0], "without", seconds)
+    larger = {
+        "N": ("--n", ",".join(str(10 * n) for n in RunSpec.n)),
+        "the replicas": ("--replicas", str(10 * RunSpec.replicas)),
+    }
+    for what, flags in larger.items():
+        more_seconds, more_memory = run(*flags)
+        yield costs(f"a run at ten times {what}", more_seconds, "the default run", seconds, at_most=10)
+        yield costs("its peak memory", more_memory, "the default run", memory, MOST_MEMORY, "bytes")

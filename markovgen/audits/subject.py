@@ -1,0 +1,130 @@
+"""What is audited: the series as it is forecast, and any predictions or losses that came with it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from markovgen.audits.diagnostics.autoregression import Rows, run_lengths
+from markovgen.audits.matching import beside, from_array
+from markovgen.audits.settings import Settings
+from markovgen.common.text import spelled_out
+from markovgen.reading import Series
+from simulators.arrays import Floats
+from simulators.errors import InputError
+
+FEWEST_TRAINING, FEWEST_HELD_OUT = 40, 20
+MAX_COLUMNS = 32
+LARGEST, SMALLEST = 1e60, 1e-60  # so that the variance of squared errors is a float
+ROUNDING = 16 * np.finfo(float).eps
+
+Read = Callable[[list[Any] | None], Series]
+"""From a list of columns, or None for all, to their values."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    source: str  # a file's or an example's name
+    reading: Series  # every column that was read, as it was read
+    names: tuple[str, ...]  # of the columns forecast; none if only losses were given
+    values: Floats  # (rows, columns), after the transform
+    runs: Rows  # see run_lengths
+    predictions: Floats | None  # like values
+    losses: Floats | None  # (rows,)
+
+
+def gather(
+    source: str, read: Read | None, column: Any, predictions: Any, losses: Any, settings: Settings, data: Any = None
+) -> Subject:
+    """`predictions` and `losses` name columns, or are arrays with an entry for each row. `read` reads `data`."""
+    if predictions is not None and losses is not None:
+        raise InputError("give --predictions or --losses, not both")
+    supplied, what = (losses, "losses") if predictions is None else (predictions, "predictions")
+    if supplied is not None and (settings.model is not None or settings.steps is not None):
+        raise InputError(f"with --{what} nothing is trained; drop --model and --steps")
+    columns = [] if column is None else list(column) if np.ndim(column) else [column]
+    named = _names(supplied)
+    if what == "predictions" and named and not columns:
+        raise InputError("--predictions needs the column that they forecast; name it with --column")
+    if read is None:
+        if losses is None or named or columns:
+            raise InputError("there is no series to audit; give one, or an array of losses alone")
+        reading, extra = from_array(losses, "losses"), 1
+    else:
+        reading, extra = read([*columns, *named] or None), len(named)
+        if len(reading.names) < len(columns) + extra:
+            raise InputError("a column is named twice, among --column, --predictions and --losses; name each once")
+        if not columns and not named and len(reading.names) > 1 and reading.source.get("file"):
+            listed = ", ".join(map(spelled_out, reading.names[:20]))
+            raise InputError(f"there are {len(reading.names)} columns of numbers; choose with --column from: {listed}")
+        if supplied is not None and not named:
+            reading, extra = beside(reading, data, supplied, what)
+    count = len(reading.names) - extra
+    # The reader counts an infinity as missing, which here would hide a model's worst failures.
+    if supplied is not None and reading.infinities:
+        raise InputError(f"{reading.infinities[0]}; no mean loss exists then, so mend that or blank it")
+    raw, given = reading.values[:, :count], reading.values[:, count:]
+    if supplied is not None and extra != (wanted := 1 if what == "losses" else count):
+        raise InputError(f"--{what} must have {wanted} column{'s' * (wanted > 1)}; got {extra}")
+    if count > MAX_COLUMNS:
+        remedy = "transpose the data if time runs across them" if count > len(raw) else "choose with --column"
+        raise InputError(f"an audit takes up to {MAX_COLUMNS} columns; got {count}, so {remedy}")
+    if not count and (settings.transform != "none" or settings.window):
+        raise InputError("--transform and --window apply to a series, not to losses; drop them, or give --column")
+    _check_sizes(reading, count + extra * (what == "predictions"), settings.transform)
+    values = _transformed(raw, raw, reading, settings.transform)
+    runs = run_lengths(values, reading.gaps)
+    if count:
+        _check_series(reading, values, runs, settings.transform)
+    forecasts = _transformed(given, raw, reading, settings.transform) if predictions is not None else None
+    own = given[:, 0] if losses is not None else None
+    return Subject(source, reading, reading.names[:count], values, runs, forecasts, own)
+
+
+def _names(supplied: Any) -> list[Any]:
+    if isinstance(supplied, str | int):
+        return [supplied]
+    listed = isinstance(supplied, list | tuple) and len(supplied) > 0
+    return list(supplied) if listed and all(isinstance(each, str) for each in supplied) else []
+
+
+def _transformed(now: Floats, raw: Floats, reading: Series, transform: str) -> Floats:
+    """The change from the row of `raw` before. There is none across a gap."""
+    if transform == "none":
+        return now
+    before = np.vstack([np.full((1, raw.shape[1]), np.nan), raw[:-1]])
+    before[reading.gaps] = np.nan
+    return now - before if transform == "difference" else np.log(now / before)
+
+
+def _check_sizes(reading: Series, transformed: int, transform: str) -> None:
+    for index, (name, column) in enumerate(zip(reading.names, reading.values.T, strict=True)):
+        top = np.abs(column[np.isfinite(column)]).max(initial=0.0)
+        if top > LARGEST or 0 < top < SMALLEST:
+            raise InputError(f"column {name!r} reaches {top:.3g}, too far from 1 to square safely; rescale it")
+        if transform == "log-return" and index < transformed and (column <= 0).any():
+            row = int(np.argmax(column <= 0))
+            raise InputError(
+                f"log returns need positive values, and column {name!r} is {column[row]:g} at {reading.label(row)}; "
+                "use --transform difference, or --missing if that value means missing"
+            )
+
+
+def _check_series(reading: Series, values: Floats, runs: Rows, transform: str) -> None:
+    least, pairs = FEWEST_TRAINING + FEWEST_HELD_OUT, int(np.count_nonzero(runs > 1))
+    if pairs < least:
+        wide = len(reading.source.get("all_columns", ())) > len(values)
+        raise InputError(
+            f"the series is too short: {len(values):,} rows give {pairs:,} steps with no value missing and no gap, "
+            f"and an audit needs {least}; give a longer series"
+            + ", or transpose the table if time runs across its columns"
+            * wide
+        )
+    for name, column, raw in zip(reading.names, values[runs > 0].T, reading.values.T, strict=False):
+        size = 1.0 if transform == "log-return" else np.nanmax(np.abs(raw))
+        if np.ptp(column) <= ROUNDING * size:
+            after = "" if transform == "none" else f" after --transform {transform}"
+            raise InputError(
+                f"column {name!r} is constant ({column[0]:g}){after}, so there is nothing to forecast; choose another"
+            )

@@ -1,0 +1,1 @@
+"""Bounds on one trained model's future risk."""

@@ -1,0 +1,104 @@
+"""From a task and its weights to an enclosure."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markovgen.certificates.enclosure import coarse
+from markovgen.certificates.enclosure.arrays import Namespace
+from markovgen.certificates.enclosure.budget import PLANS
+from markovgen.certificates.enclosure.cells import Search
+from markovgen.certificates.enclosure.majorant import Majorant
+from markovgen.certificates.enclosure.network import Network
+from markovgen.certificates.enclosure.polynomial import approximate
+from markovgen.certificates.enclosure.results import Bracket, Enclosure, Polynomial
+from markovgen.certificates.enclosure.rounding import below, check_underflow
+from markovgen.learning.task import Task
+from markovgen.runs.validation import MAX_EFFORT
+from markovgen.transformer.architecture import ACTIVATIONS, Architecture
+from simulators.arrays import Floats
+from simulators.errors import ComputationError, InputError, check_float, check_int
+
+MAX_ORDER = 4
+TOLERANCE = 1.02
+POOR = 1e3  # a coarse bound on a cell is seldom closer than this
+
+
+def can_enclose(task: Task) -> bool:
+    if not task.smooth or (architecture := task.transformer).activation not in ACTIVATIONS:
+        return False
+    tokens = 1 if task.forecast else architecture.window
+    cube = np.zeros((tokens * architecture.dim, 1))
+    try:
+        with np.errstate(all="ignore"):
+            labels = task.target.function(Majorant.inputs(cube, cube + 1, 1).reshape(tokens, -1), Namespace)
+            return isinstance(task.loss.of(labels, labels, Namespace), Majorant)
+    except (AttributeError, TypeError, ValueError):  # it asked for something that an enclosure does not have
+        return False
+
+
+def enclose(
+    task: Task, weights: Mapping[str, NDArray[Any]], order: int, effort: float, seconds: float | None
+) -> Enclosure:
+    order = check_int("the order", order, 1, MAX_ORDER)
+    effort = check_float("effort", effort, 0, MAX_EFFORT, open_low=True)
+    limit = math.inf if seconds is None else check_float("seconds", seconds, 0, math.inf, open_low=True)
+    deadline = time.monotonic() + limit
+    if not can_enclose(task):
+        raise InputError("only a transformer with a smooth target and a smooth loss can be certified; choose those")
+    check_underflow()
+    with np.errstate(all="ignore"):  # an overflow becomes a bound of infinity
+        exact = _checked(weights, task.transformer)
+        floors, uppers, polynomial = _ends(Network(task, exact), order, effort, lambda: time.monotonic() > deadline)
+        if (uppers[2:] > TOLERANCE * floors[2:]).any():
+            uppers = np.minimum(uppers, coarse.class_ends(task, exact, order))
+    for rows in (floors, uppers):
+        rows[2:] = np.maximum.accumulate(np.maximum(rows[2:], 0.0))
+    if (floors > uppers).any():
+        raise ComputationError("a certified bracket is empty, so the arithmetic here is not IEEE 754; please report it")
+    values = Bracket(0.0 - float(uppers[1]), float(uppers[0]))
+    attained = max(float(below(floors[0] + floors[1])), 0.0)
+    norms = tuple(map(Bracket, floors[2:].tolist(), uppers[2:].tolist()))
+    brackets = (*norms, Bracket(attained, values.upper - values.lower))
+    if polynomial and not polynomial.remainder.upper - polynomial.remainder.lower < values.upper - values.lower:
+        polynomial = None
+    return Enclosure(norms, values, attained, all(b.upper <= TOLERANCE * b.lower for b in brackets), polynomial)
+
+
+def _ends(
+    network: Network, order: int, effort: float, late: Callable[[], bool]
+) -> tuple[Floats, Floats, Polynomial | None]:
+    """Lower and upper ends of sup g, of sup −g, and of the largest partial of each order."""
+    least = coarse.least_loss(network.task)
+    search = Search(network, order, least, effort, late) if network.inputs in PLANS else None
+    if search is None or not search.worthwhile:
+        cube = np.full((network.inputs, 1), 0.5)
+        uppers = coarse.upper_ends(network, cube, cube, order)[:, 0]
+        uppers[1] = min(uppers[1], -least)
+        return coarse.lower_ends(network, order, effort, late), uppers, None
+    cells = search.run()
+    floors, uppers = np.array([supremum.floor for supremum in search.suprema]), cells.uppers.copy()
+    uppers[1] = np.minimum(uppers[1], -least)
+    poor = (uppers > POOR * np.maximum.accumulate(floors.clip(0))[:, None]).any(0)
+    if poor.any():
+        plain = coarse.upper_ends(network, cells.centres[:, poor], cells.halves[:, poor], order)
+        uppers[:, poor] = np.minimum(uppers[:, poor], plain)
+        floors = np.maximum(floors, coarse.lower_ends(network, order, min(effort, 0.25), late))
+    return floors, uppers.max(1), approximate(search.basis, cells, search.work, late)
+
+
+def _checked(weights: Mapping[str, NDArray[Any]], architecture: Architecture) -> dict[str, Floats]:
+    checked = {}
+    for name, shape in architecture.shapes().items():
+        if name not in weights or np.shape(weights[name]) != shape:
+            raise InputError(f"the weights need an array {name} of shape {shape}; pass those of one replica")
+        if not np.can_cast(dtype := np.asarray(weights[name]).dtype, np.float64):
+            raise InputError(f"the weight {name} is of type {dtype}; pass float32 or float64")
+        checked[name] = np.array(weights[name], dtype=np.float64)
+        if not np.isfinite(checked[name]).all():
+            raise InputError(f"the weight {name} is not finite; train again with a lower learning rate")
+    return checked

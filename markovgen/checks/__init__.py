@@ -1,1 +1,0 @@
-"""Measured risks, fits and verdicts."""

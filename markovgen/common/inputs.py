@@ -1,0 +1,60 @@
+"""The files that a stored result was made from, or consists of. No export or report may replace one."""
+
+import os
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from markovgen.common.digests import digest, file_digest
+from markovgen.common.folder import FILES
+from markovgen.common.strict_json import Document
+from markovgen.sweeps.storage import CELLS, INDEX, RUNS, read_index
+from simulators.errors import InputError
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A file is known by where it was; by its content, in case it has moved; or else only by its name."""
+
+    files: Collection[Path] = ()
+    digests: Collection[str] = ()  # as `source_digest` gives them
+    names: Collection[str] = ()
+
+    def protect(self, output: Path, remedy: str) -> None:
+        """Refuse `output` if it is one of them, under whatever name or link."""
+        with suppress(OSError):  # whoever writes says what is wrong with the path
+            if output.is_file() and self._include(output):
+                raise InputError(f"will not write over {output}, which these results come from; {remedy}")
+
+    def _include(self, file: Path) -> bool:
+        if file.name in self.names or any(os.path.exists(each) and file.samefile(each) for each in self.files):
+            return True
+        return bool(self.digests) and source_digest([file_digest(file)]) in self.digests
+
+
+def source_digest(file_digests: Iterable[str]) -> str:
+    """Of a table, or of a file of code with its modules, as a sweep stores it."""
+    return digest(b"".join(map(bytes.fromhex, file_digests)))
+
+
+def sweep_inputs(folder: Path) -> Inputs:
+    """An older index has no `inputs`, only each path as the study gives it."""
+    index = read_index(folder)
+    sources = {item for cell in index["cells"] for item in cell["sources"].items()}
+    digests = {content for _, content in sources}
+    if "inputs" in index:
+        return Inputs([*(folder / path for path in index["inputs"]), *sweep_files(folder)], digests)
+    named = [Path(os.path.expanduser(written)) for written, _ in sources]
+    return Inputs([*named, *sweep_files(folder)], digests, [f"{index['name']}.toml"])
+
+
+def sweep_files(folder: Path) -> list[Path]:
+    kept = [file for file in folder.glob(f"{RUNS}/*/*") if file.name in FILES]
+    return [folder / INDEX, *folder.glob(f"{CELLS}/*.json"), *kept]
+
+
+def document_inputs(document: Document) -> Inputs:
+    """Of a run or an audit, which do not record where their file was."""
+    file = document.get("source") or document["settings"].get("table")
+    return Inputs(names=[Path(file).name] if file else [])

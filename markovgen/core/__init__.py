@@ -1,1 +1,0 @@
-"""The settings, records and definitions that the stages share."""

@@ -1,0 +1,1 @@
+"""Tasks, losses, the interface of a model family, and the trainer."""

@@ -1,1 +1,0 @@
-"""Models and their training: the only place that imports torch."""

@@ -1,0 +1,1 @@
+"""One run: its settings, data, stages, checks, stored form and page."""

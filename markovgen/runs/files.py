@@ -1,0 +1,111 @@
+"""The contents of a run's files, written and read."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from markovgen.common.digests import digest, file_digest
+from markovgen.common.folder import PATHS, RESULT, WEIGHTS
+from markovgen.common.strict_json import Document
+from markovgen.common.versions import read_versioned
+from markovgen.runs.document import FORMAT, to_document
+from markovgen.runs.models import shape_from
+from markovgen.runs.records import Result, Stack
+from simulators.arrays import Floats
+from simulators.errors import InputError
+
+CHECKSUMS = "checksums"  # the document's field. Older runs lack it
+
+
+class DamagedRun(InputError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.cause}; restore it from a copy, or run again"
+
+
+def stored_form(result: Result) -> tuple[Document, dict[str, bytes]]:
+    """The document, and the files of arrays whose checksums it holds."""
+    weights = {weight_key(n, name): array for n, stack in result.weights.items() for name, array in stack.items()}
+    arrays = {PATHS: array_bytes({"paths": result.paths}), WEIGHTS: array_bytes(_without_objects(weights))}
+    checksums = {name: digest(data) for name, data in arrays.items()}
+    return to_document(result) | {CHECKSUMS: checksums}, arrays
+
+
+def _without_objects(weights: Stack) -> Stack:
+    """Bytes become rows of uint8, padded with spaces. Any other object is left out, as it would take a pickle."""
+    arrays = {}
+    for key, array in weights.items():
+        if array.dtype != object:
+            arrays[key] = array
+        elif all(isinstance(each, bytes) for each in array):
+            longest = max(map(len, array))
+            arrays[key] = np.stack([np.frombuffer(each.ljust(longest), np.uint8) for each in array])
+    return arrays
+
+
+def weight_key(n: int, name: str) -> str:
+    return f"{n}/{name}"
+
+
+def array_bytes(arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    # safetensors writes an array's memory as it lies, which scrambles a transposed one.
+    return save({name: np.ascontiguousarray(array) for name, array in arrays.items()}, {"format": str(FORMAT)})
+
+
+def read_path(folder: Path, document: Document, replica: int) -> Floats:
+    """One replica's longest path."""
+    shape = document["settings"]["n"][-1], document["process"]["dim"]
+    return _read_replica(folder / PATHS, document, "", replica, {"paths": shape})["paths"]
+
+
+def read_weights(folder: Path, document: Document, n: int, replica: int) -> Stack:
+    shapes = shape_from(document["architecture"]).shapes()
+    return _read_replica(folder / WEIGHTS, document, weight_key(n, ""), replica, shapes)
+
+
+def check_checksum(file: Path, document: Document) -> None:
+    """A document with no checksums passes."""
+    try:
+        if CHECKSUMS in document and file_digest(file) != document[CHECKSUMS].get(file.name):
+            raise DamagedRun(f"{file} is damaged (its checksum is not the one in {RESULT})")
+    except OSError as error:
+        raise DamagedRun(f"{file} is missing or damaged ({error.strerror})") from None
+
+
+def _read_replica(
+    file: Path, document: Document, prefix: str, replica: int, shapes: Mapping[str, tuple[int, ...]]
+) -> Stack:
+    """One replica's part of each array whose key has this prefix. Those in `shapes` must be there."""
+    check_checksum(file, document)
+    replicas = document["settings"]["replicas"]
+    try:
+        with safe_open(file, framework="numpy") as arrays:
+            keys = [key for key in arrays.keys() if key.startswith(prefix)]  # noqa: SIM118, as it is no dict
+            stacks = {key.removeprefix(prefix): arrays.get_slice(key) for key in keys}
+            if absent := [name for name in shapes if name not in stacks]:
+                raise DamagedRun(f"{file} is damaged (it lacks {absent[0]})")
+            for name, stack in stacks.items():
+                stored = tuple(stack.get_shape())
+                expected = (replicas, *shapes.get(name, stored[1:]))
+                if stored != expected:
+                    raise DamagedRun(f"{file} is damaged ({name} has shape {stored}, and the run needs {expected})")
+            return {name: stack[replica : replica + 1][0] for name, stack in stacks.items()}
+    except (OSError, SafetensorError) as error:
+        raise DamagedRun(f"{file} is missing or damaged ({error})") from None
+
+
+def read_document(folder: Path) -> Document:
+    file = folder / RESULT
+    damaged = InputError(f"{file} is not JSON; restore it, or run again")
+    document = read_versioned(file, FORMAT, of="a finished run", damaged=damaged)
+    if not document.keys() >= {"settings", "architecture", "rows", "checks"}:
+        raise InputError(f"{file} is not a markovgen result; give the folder of a finished run")
+    return document

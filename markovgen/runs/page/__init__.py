@@ -1,0 +1,1 @@
+"""A run's summary and page, made from its stored document."""

@@ -1,1 +1,0 @@
-"""The files of runs, sweeps and audits, written and read."""

@@ -1,0 +1,1 @@
+"""The transformer of "Reality Only Happens Once": its shape, layers, fused step, class and adversary."""

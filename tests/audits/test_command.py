@@ -1,0 +1,118 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import markovgen as mg
+from markovgen.audits.page.page import audit_page
+from markovgen.cli import invoke
+from markovgen.pages.formats.html import to_html
+
+FIXTURE = Path(__file__).parent / "fixtures" / "format-1"
+HOSTILE = "<script>alert(1)</script>[bold red]$\\frac{$ {{7*7}} =1+1\x1b[2J"
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch, ar):
+    monkeypatch.chdir(tmp_path)
+    y = ar(0.5, 400)
+    pd.DataFrame({"y": y, "guess": np.r_[0, y[:-1] / 2], "flat": 1.0, HOSTILE: y.cumsum()}).to_csv("t.csv", index=False)
+    return "t.csv"
+
+
+def test_the_example_runs_and_is_stored_whole_and_once(tmp_path, capsys, refusal):
+    assert invoke(["audit", "--example", "sunspots", "--horizon", "22", "--json", "--out", "a"]) == 0
+    document = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert sorted(file.name for file in Path("a").iterdir()) == ["report.html", "result.json"]
+    assert document == mg.load_audit("a").result == mg.audit(example="sunspots", horizon=22).result
+    assert [row["name"] for row in document["models"]] == ["transformer", "linear autoregression", "persistence"]
+    assert mg.audit(example="sunspots", horizon=22, seed=1).result["range"] != document["range"]
+    assert "overwrites nothing" in refusal("audit", "--example", "sunspots", "--out", "a")
+
+
+def test_a_hostile_name_stays_text_and_distrust_is_status_1(table, capsys):
+    assert invoke(["audit", table, "--column", "4", "--column", "y", "--model", "linear", "--out", "a"]) == 1
+    printed, page = capsys.readouterr().out, Path("a/report.html").read_text()
+    assert "[bold red]" in printed
+    assert "\x1b" not in printed + page
+    assert "<script" not in page
+    assert "{{7*7}}" in page
+    assert mg.load_audit("a").result["settings"]["columns"][0] == HOSTILE
+    assert all(line in printed for line in mg.load_audit("a").result["reading_lines"])
+
+
+def test_own_predictions_and_an_own_model(table, capsys):
+    Path("mine.py").write_text(
+        "class Half:\n    def fit(self, x, y): pass\n    def predict(self, x): return x[:, -1] / 2\n"
+    )
+    ranges = []
+    for flags in (["--predictions", "guess", "--train-share", "0.7"], ["--model", "mine.py:Half"]):
+        assert invoke(["audit", table, "--column", "y", "--json", *flags]) == 0
+        ranges.append(json.loads(capsys.readouterr().out)["range"])
+    assert ranges[0] == pytest.approx(ranges[1])
+    assert len(list(Path("runs").iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--column", "flat"], "constant"),
+        (["--column", "z"], "guess"),
+        ([], "choose with --column"),
+        (["--column", "y", "--predictions", "y"], "twice"),
+        (["--predictions", "guess"], "name it with --column"),
+        (["--column", "y", "--horizon", "0"], "--horizon"),
+        (["--column", "y", "--model", "absent.py:f"], "no file"),
+        (["--example", "co2"], "drop the file"),
+    ],
+)
+def test_refusals(table, refusal, flags, cause):
+    assert cause in refusal("audit", table, *flags)
+
+
+def test_bad_series_are_refused_before_torch_loads(tmp_path):
+    files = {"empty": "", "constant": "y\n" + "1\n" * 200, "short": "y\n1\n3\n2\n"}
+    files["nearly"] = "y\n" + "".join(f"{i * i % 17}\n" for i in range(62))
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    script = (
+        "import sys; from markovgen.cli import invoke; "
+        f"print([invoke(['audit', name]) for name in {list(files)}], 'torch' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stdout == "[2, 2, 2, 2] False\n"
+    assert len(list(tmp_path.iterdir())) == len(files)
+
+
+def test_the_stored_format_opens_and_a_later_one_is_refused(tmp_path):
+    stored = mg.load_audit(FIXTURE)
+    assert stored.range.lower < stored.result["held_out_error"] < stored.range.upper
+    assert stored.reasons[0] in str(stored)
+    assert "Do not trust" in to_html(audit_page(stored.result))
+    (tmp_path / "result.json").write_text(json.dumps(stored.result | {"format": 2}))
+    with pytest.raises(mg.InputError, match="upgrade"):
+        mg.load_audit(tmp_path)
+    with pytest.raises(mg.InputError, match="not the result of an audit"):
+        mg.load_audit(FIXTURE.parents[2] / "fixtures" / "format-1")
+
+
+def test_a_stored_audit_is_reported_again_with_exports(tmp_path, refusal):
+    written = mg.write_report(FIXTURE, tmp_path, formats=["csv", "html"], title="Again")
+    assert written.headline.startswith("Do not trust")
+    assert "Again" in (tmp_path / "report.html").read_text("utf-8")
+    models = pd.read_csv(tmp_path / "tables" / "models.csv")
+    assert models["held-out error"][0] == pytest.approx(mg.load_audit(FIXTURE).result["held_out_error"], rel=1e-14)
+    assert "--analyses" in refusal("report", str(FIXTURE), "--out", "other", "--analyses", "rates")
+
+
+def test_an_infinity_is_told_by_the_values_and_not_by_a_columns_name():
+    rng = np.random.default_rng(0)
+    losses = np.r_[rng.random(199), -9999.0]  # the reader warns of this value, by the column's name
+    with pytest.warns(UserWarning, match="infinite value"):
+        assert mg.audit(pd.DataFrame({"infinite value": losses}), losses="infinite value").range.mean < 0
+    with pytest.raises(mg.InputError, match="1 infinite value"):
+        mg.audit(rng.random(200), predictions=np.r_[losses[:-1], np.inf])
