@@ -30,8 +30,8 @@ gpu: $(READY)
 
 # Each `>=` of pyproject.toml becomes `==`, and whatever those libraries need is as new as they allow.
 LOWEST ?= .venv-lowest
-LOWEST_TESTS ?= tests/released tests/sweeps tests/series tests/audit tests/models tests/distances tests/reports \
-	$(addprefix tests/test_,$(addsuffix .py,certify damage own_process refusals store streams training user_files))
+LOWEST_TESTS ?= $(addprefix tests/,released audits cli distances findings learning pages reading runs sweeps) \
+	tests/simulators/test_own_process.py tests/simulators/test_user_files.py
 # This test's reference calls statsmodels with an argument that it gained in 0.15.
 LOWEST_SKIP := tests/audits/test_statistics.py::test_orders_and_the_unit_root_test_agree_with_statsmodels
 lowest:

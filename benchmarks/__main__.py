@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks.speed import table
 from benchmarks.speed.rows import Row
 
-# A new benchmark is a module here with `measure()`, and its name in this list.
+# A new benchmark is a module in speed/ with `measure()`, and its name in this list.
 NAMES = (
     "job",
     "training",
@@ -37,7 +37,7 @@ ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS", 
 
 
 def save_rows(name: str, file: str) -> None:
-    rows = importlib.import_module(f"benchmarks.{name}").measure()
+    rows = importlib.import_module(f"benchmarks.speed.{name}").measure()
     Path(file).write_text(json.dumps([dataclasses.asdict(row) for row in rows]))
 
 

@@ -5,8 +5,10 @@ import importlib.util
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from markovgen.version import __version__ as __version__
+
 if TYPE_CHECKING:
-    from markovgen.audits import audit, load_audit
+    from markovgen.audits.entry import audit, load_audit
     from markovgen.audits.loss_range import future_loss_range
     from markovgen.bounds.derivatives import derivative_bounds
     from markovgen.bounds.distance import distance_bound
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
     from simulators.custom.step import step_process
     from simulators.errors import ComputationError, InputError
 
-__version__ = "0.1.0"
 __all__ = [
     "ComputationError",
     "InputError",
@@ -48,13 +49,13 @@ __all__ = [
 _HOMES = {
     "ComputationError": "simulators.errors",
     "InputError": "simulators.errors",
-    "audit": "markovgen.audits",
+    "audit": "markovgen.audits.entry",
     "brownian_process": "simulators.custom.brownian",
     "certify": "markovgen.runs.certify",
     "derivative_bounds": "markovgen.bounds.derivatives",
     "distance_bound": "markovgen.bounds.distance",
     "future_loss_range": "markovgen.audits.loss_range",
-    "load_audit": "markovgen.audits",
+    "load_audit": "markovgen.audits.entry",
     "load_run": "markovgen.runs.saved",
     "load_sweep": "markovgen.sweeps",
     "matern_function": "markovgen.composition.matern",

@@ -10,6 +10,7 @@ import numpy as np
 
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_int, check_time
+from simulators.labels import time_order
 from simulators.laws import Law, PinnedLaw, Quadrature
 from simulators.streams import MAX_SEED, generator
 from simulators.threads import chunks, map_threads
@@ -215,12 +216,14 @@ class Process(ABC):
     def conditional_law(self, past: Floats, ahead: float, window: int = 1) -> Law:
         """The law of the window that ends `ahead` steps after `past`, a path of shape (n, dim), given that path."""
         ahead, window = check_time("ahead", ahead), check_int("window", window, 1, MAX_WINDOW)
+        order = time_order(past, "past")
         try:
             past = np.asarray(past, dtype=float)
         except (TypeError, ValueError):
             raise InputError(f"past must be an array of numbers with shape (n, {self.dim})") from None
         if past.ndim != 2 or past.shape[1] != self.dim or len(past) < window:
             raise InputError(f"past must have shape (n, {self.dim}) with n ≥ {window}; got {past.shape}")
+        past = past[order]
         if not ((past[-window:] >= 0) & (past[-window:] <= 1)).all():
             raise InputError("past ends in a state that is NaN or outside [0, 1]; give a path of this process")
         return self.started_at(past[-1])._law_given(past, ahead, window)

@@ -112,16 +112,16 @@ def _cubic_for_sine(path: Floats) -> Losses:
 
 def _transformer(name: str, training: int, window: int, steps: int, task: str) -> Model:
     def fit(paths: Floats) -> list[Losses]:
+        from benchmarks.setups import set_up
         from markovgen.learning.device import one_thread
         from markovgen.learning.network_loss import NetworkLoss
         from markovgen.learning.training import train
-        from markovgen.runs.spec import RunSpec
 
-        spec = RunSpec(window=window, steps=steps, task=task, batch=32)
-        made, networks = spec.make_task(), []
+        setup = set_up(window=window, steps=steps, task=task, batch=32)
+        made, networks = setup.task, []
         with one_thread():
             for part in np.array_split(np.arange(len(paths)), math.ceil(len(paths) / 32)):
-                weights = train(made, spec.make_schedule(), paths[part, :, None], part.tolist(), 0).weights
+                weights = train(made, setup.schedule, paths[part, :, None], part.tolist(), 0).weights
                 networks += [NetworkLoss(made, {key: weights[key][i] for key in weights}) for i in range(len(part))]
         return [lambda x, network=network: network(sliding_window_view(x, made.span)) for network in networks]
 

@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from torch import nn
 
+from benchmarks.setups import set_up
 from benchmarks.speed.rows import Row, faster
 from benchmarks.speed.timing import race
+from markovgen.composition.coordinates import CUBE_SCALE
+from markovgen.composition.relu_families import Accordion
 from markovgen.learning.training import chunk_size, train_on
-from markovgen.runs.models import CUBE_SCALE, Accordion
-from markovgen.runs.spec import RunSpec
 from simulators.threads import chunks
 
 N, STEPS, REPLICAS = 4000, 300, (4, 1)
@@ -25,8 +26,8 @@ def plain_model(net: Accordion) -> nn.Module:
 
 
 def rivals(replicas: int) -> dict[str, Callable[[], object]]:
-    spec = RunSpec.from_settings({"model": "accordion", "target": "matern", "steps": STEPS})
-    task, schedule, rng = spec.make_task(), spec.make_schedule(), np.random.default_rng(0)
+    setup = set_up(**{"model": "accordion", "target": "matern", "steps": STEPS})
+    task, schedule, rng = setup.task, setup.schedule, np.random.default_rng(0)
     net = task.architecture
     assert isinstance(net, Accordion)
     x = rng.random((replicas, N, 1, net.inputs))
@@ -44,10 +45,10 @@ def rivals(replicas: int) -> dict[str, Callable[[], object]]:
         ):
             model = plain_model(net)
             adam = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
-            for step, batch in enumerate(torch.randint(N, (STEPS, spec.batch))):
+            for step, batch in enumerate(torch.randint(N, (STEPS, setup.settings.batch))):
                 phase = schedule.phase(step)
                 adam.param_groups[0].update(
-                    lr=phase.rate * spec.learning_rate, weight_decay=phase.penalty * schedule.strength(N)
+                    lr=phase.rate * setup.settings.learning_rate, weight_decay=phase.penalty * schedule.strength(N)
                 )
                 adam.zero_grad()
                 torch.linalg.vector_norm(model(inputs[batch]) - labels[batch], dim=1).mean().backward()

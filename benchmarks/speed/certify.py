@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from benchmarks.setups import Setup, set_up
 from benchmarks.speed.rows import Row, costs
 from benchmarks.speed.timing import processor, race
 from markovgen.certificates.enclosure import Enclosure, enclose
 from markovgen.learning.network_loss import NetworkLoss, cube_grid
 from markovgen.learning.training import train
-from markovgen.runs.spec import RunSpec
 
 N, REPLICAS, FEW = 4096, 32, 3
 COST_TARGET = 5
@@ -35,10 +35,8 @@ CASES: list[tuple[dict[str, Any], list[tuple[int, float]]]] = [
 ]
 
 
-def trained(spec: RunSpec, replicas: int) -> list[dict[str, Any]]:
-    weights = train(
-        spec.make_task(), spec.make_schedule(), spec.chain.simulate(N, replicas), range(replicas), 0
-    ).weights
+def trained(setup: Setup, replicas: int) -> list[dict[str, Any]]:
+    weights = train(setup.task, setup.schedule, setup.process.simulate(N, replicas), range(replicas), 0).weights
     return [{name: weight[i] for name, weight in weights.items()} for i in range(replicas)]
 
 
@@ -52,24 +50,24 @@ def remainder(enclosure: Enclosure, loss: NetworkLoss) -> float:
 
 def measure() -> Iterator[Row]:
     for settings, name, replicas in (({}, "default", REPLICAS), ({"window": 2}, "window-2", 8)):
-        spec = RunSpec(**settings)
-        certify = functools.partial(certify_all, spec, trained(spec, replicas))
+        setup = set_up(**settings)
+        certify = functools.partial(certify_all, setup, trained(setup, replicas))
         rivals = {f"order {order}": functools.partial(certify, order) for order in ((1,) if settings else (1, 4))}
-        seconds = race({"training": functools.partial(trained, spec, replicas), **rivals}, rounds=1)
+        seconds = race({"training": functools.partial(trained, setup, replicas), **rivals}, rounds=1)
         for order in rivals:
             ours, theirs = seconds[order] / replicas, seconds["training"] / replicas
             yield costs(f"certify a {name} network to {order}", ours, "training it", theirs, at_most=COST_TARGET)
 
 
-def certify_all(spec: RunSpec, networks: list[dict[str, Any]], order: int) -> list[Enclosure]:
-    return [enclose(spec.make_task(), weights, order) for weights in networks]
+def certify_all(setup: Setup, networks: list[dict[str, Any]], order: int) -> list[Enclosure]:
+    return [enclose(setup.task, weights, order) for weights in networks]
 
 
 def one_input() -> None:
-    spec = RunSpec()
-    networks = trained(spec, REPLICAS)
-    losses = [NetworkLoss(spec.make_task(), weights) for weights in networks]
-    pairs = list(zip(certify_all(spec, networks, 4), losses, strict=True))
+    setup = set_up()
+    networks = trained(setup, REPLICAS)
+    losses = [NetworkLoss(setup.task, weights) for weights in networks]
+    pairs = list(zip(certify_all(setup, networks, 4), losses, strict=True))
     ratios = np.array([np.divide([b.upper for b in found.norms], loss.grid_norms(4).norms) for found, loss in pairs])
     print(f"upper end over the grid's, s ≤ 4: from {ratios.min():.6f} to {ratios.max():.4f} (target 1 to 1.05)")
     counts = [len(found.polynomial.coefficients) for found, _ in pairs if found.polynomial]
@@ -80,8 +78,8 @@ def one_input() -> None:
 def more_inputs() -> None:
     print(f"{FEW} networks each: CPU seconds at most; upper over lower end of the norm; remainder over the mean of g")
     for settings, tries in CASES:
-        spec = RunSpec(**settings)
-        task, networks = spec.make_task(), trained(spec, FEW)
+        setup = set_up(**settings)
+        task, networks = setup.task, trained(setup, FEW)
         enclose(task, networks[0], 1, effort=0.01)  # loads the kernels
         for order, effort in tries:
             rows = []

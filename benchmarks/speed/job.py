@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.speed.rows import Row, costs, faster, within
 from benchmarks.speed.timing import peak_bytes
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.settings import RunSettings
 
 MOST_MEMORY = 2  # at ten times the size. The paths and the results must grow; nothing else should
 
@@ -35,8 +35,8 @@ def measure() -> Iterator[Row]:
     yield within("the default run with certificates, on all cores", seconds, at_most=45)
     yield faster("the same with `--compile`", run("--compile")[0], "without", seconds)
     larger = {
-        "N": ("--n", ",".join(str(10 * n) for n in RunSpec.n)),
-        "the replicas": ("--replicas", str(10 * RunSpec.replicas)),
+        "N": ("--n", ",".join(str(10 * n) for n in RunSettings.n)),
+        "the replicas": ("--replicas", str(10 * RunSettings.replicas)),
     }
     for what, flags in larger.items():
         more_seconds, more_memory = run(*flags)

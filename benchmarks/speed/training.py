@@ -7,28 +7,31 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import torch
 
+from benchmarks.setups import Setup, set_up
 from benchmarks.speed import stock
 from benchmarks.speed.rows import Row, amount, faster, within
 from benchmarks.speed.timing import race
 from markovgen.learning.training import chunk_size, train
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.settings import RunSettings
 from markovgen.transformer.architecture import Architecture
 from markovgen.transformer.fused.build import library
 from simulators.threads import chunks
 
 N, LOOP_STEPS, VMAP_STEPS, SIDE = 4096, 150, 25, 1024
-REPLICAS, BATCH = RunSpec.replicas, RunSpec.batch
+REPLICAS, BATCH = RunSettings.replicas, RunSettings.batch
 LOOP, VMAP = "a loop over `nn.TransformerEncoder`", "`torch.vmap` over it"
 # By window: its name, the steps to time, and the targets against the loop, against vmap, and with --compile.
-CASES = {1: ("one token", RunSpec.steps, 25, 4, 35), 4: ("a window of 4", 150, 7, 2, None)}
+CASES = {1: ("one token", RunSettings.steps, 25, 4, 35), 4: ("a window of 4", 150, 7, 2, None)}
 Rival = tuple[Callable[[], object], int]  # and the replica-steps that it takes
 
 
-def ours(spec: RunSpec, device: str = "cpu") -> Rival:
+def ours(setup: Setup, device: str = "cpu") -> Rival:
     """In the stacks that a run would use, with the labels, the set-up and the drawing of batches."""
-    task, schedule, paths = spec.make_task(), spec.make_schedule(), spec.chain.simulate(N, spec.replicas)
-    parts = chunks(spec.replicas, chunk_size(task, schedule, N, device))
-    return lambda: [train(task, schedule, paths[p], p, 0, device) for p in parts], spec.replicas * spec.steps
+    task, schedule, paths = setup.task, setup.schedule, setup.process.simulate(N, setup.settings.replicas)
+    parts = chunks(setup.settings.replicas, chunk_size(task, schedule, N, device))
+    return lambda: [
+        train(task, schedule, paths[p], p, 0, device) for p in parts
+    ], setup.settings.replicas * setup.settings.steps
 
 
 def peers(window: int, device: str = "cpu", replicas: int = REPLICAS) -> dict[str, Rival]:
@@ -66,12 +69,12 @@ def measure() -> Iterator[Row]:
     library()
     building, rate = time.perf_counter() - start, peak()
     for window, (name, steps, against_loop, against_vmap, compiled_target) in CASES.items():
-        plain, compiled = (RunSpec(window=window, steps=steps, compile=each) for each in (False, True))
+        plain, compiled = (set_up(window=window, steps=steps, compile=each) for each in (False, True))
         seconds = race_steps({"plain": ours(plain), "compiled": ours(compiled), **peers(window)})
         yield faster(f"a step of one replica, {name}", seconds["plain"], LOOP, seconds[LOOP], against_loop)
         yield faster("the same", seconds["plain"], VMAP, seconds[VMAP], against_vmap)
         yield faster("the same with `--compile`", seconds["compiled"], LOOP, seconds[LOOP], compiled_target)
-        least = operations(plain.make_task().transformer) / rate
+        least = operations(plain.task.transformer) / rate
         for kind in ("plain", "compiled"):
             peer = f"its products at the float32 peak, {rate / 1e9:.0f} GFLOP/s: {amount(least)}"
             yield Row(f"the {kind} step, {name}", amount(seconds[kind]), peer, f"{least / seconds[kind]:.0%} of peak")

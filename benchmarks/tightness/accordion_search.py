@@ -15,9 +15,11 @@ import numpy as np
 import torch
 
 from markovgen.common.windows import windows
-from markovgen.learning.network_loss import NetworkLoss
+from markovgen.learning.network_loss import TrainedModel
+from markovgen.learning.settings import make_schedule
 from markovgen.learning.training import train_on
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.data.table import TableSource
+from markovgen.runs.plan import RunPlan, plan_run
 from simulators.arrays import Floats
 
 Settings = dict[str, Any]
@@ -57,28 +59,31 @@ SEARCHES: dict[str, tuple[list[Settings], Settings, tuple[str, ...]]] = {
 }
 
 
-def examples(spec: RunSpec) -> tuple[Floats, Floats, Floats, Floats]:
+def examples(plan: RunPlan) -> tuple[Floats, Floats, Floats, Floats]:
     """Inputs and labels to train on, then to test on."""
-    n, task = spec.n[0], spec.make_task()
-    if spec.labelled:
-        x, y = spec.labelled.split(spec.holdout, spec.seed)
+    settings = plan.settings
+    n = settings.n[0]
+    if isinstance(plan.data, TableSource):
+        x, y = plan.data.table.split(settings.holdout, settings.seed)
         return x[:n, None], y[:n], x[n:, None], y[n:]
-    seen, fresh = windows(spec.chain.simulate(n, 2, spec.seed), task.span)
+    task = plan.data.task(plan.objective)
+    seen, fresh = windows(plan.data.process.simulate(n, 2, settings.seed), task.span)
     return seen, task.labels(seen, np), fresh[-TEST_POINTS:], task.labels(fresh[-TEST_POINTS:], np)
 
 
 def search(problems: list[Settings], start: Settings, moved: tuple[str, ...]) -> None:
-    first = RunSpec.from_settings(problems[0] | start)
-    data = [examples(RunSpec.from_settings(problem | start | {"n": first.n})) for problem in problems]
+    first = plan_run(**problems[0] | start).settings
+    data = [examples(plan_run(**problem | start | {"n": first.n})) for problem in problems]
     x, y = (np.stack([each[i] for each in data]) for i in (0, 1))
 
     @functools.cache
     def score(*values: float) -> float:
-        spec = RunSpec.from_settings(problems[0] | start | dict(zip(moved, values, strict=True)))
-        task, errors = spec.make_task(), []
-        trained = train_on(task, spec.make_schedule(), x, y, range(len(x)), SEEDS[0])
+        plan = plan_run(**problems[0] | start | dict(zip(moved, values, strict=True)))
+        task = plan.objective
+        errors = []
+        trained = train_on(task, make_schedule(plan.settings), x, y, range(len(x)), SEEDS[0])
         for i, (_, seen, inputs, labels) in enumerate(data):
-            outputs = NetworkLoss(task, trained.replica(i)).outputs(inputs), seen.mean(0) + 0 * labels
+            outputs = TrainedModel(task.architecture, trained.replica(i))(inputs), seen.mean(0) + 0 * labels
             fitted, constant = (task.loss.of(each, labels, np).mean() for each in outputs)
             errors.append(np.inf if trained.diverged[i] else fitted / constant)
         found = float(np.exp(np.log(errors).mean()))

@@ -10,12 +10,11 @@ from dataclasses import replace
 import numpy as np
 from timing import processor
 
-from markovgen.common.progress import no_progress
+from benchmarks.setups import set_up
 from markovgen.distances.paths import PathDistance
 from markovgen.learning.device import one_thread
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.data.chain_sample import ChainSample
 from markovgen.runs.stages.adversaries import adversarial_gaps
-from markovgen.runs.stages.context import Context
 from markovgen.runs.stages.networks import score_networks, train_networks
 from markovgen.transformer.adversary import ROUNDS
 from markovgen.transformer.classes import class_bounds
@@ -25,29 +24,33 @@ LONG = [replace(stage, climbers=4 * stage.climbers, steps=5 * stage.steps, rate=
 
 @one_thread()
 def main(dim: int) -> None:
-    spec = RunSpec(replicas=4, dim=dim)
-    context = Context(spec, spec.chain, spec.make_task(), "cpu", 1, no_progress)
-    paths = spec.chain.simulate(spec.n[-1], spec.replicas, spec.seed)
-    stacks = train_networks(context, lambda n, part: context.task.examples(paths[part.start : part.stop, :n]))
-    scores = score_networks(context, paths, stacks)
+    setup = set_up(replicas=4, dim=dim)
+    context = setup.context()
+    sample = ChainSample(context)
+    paths = sample.paths
+    scores = score_networks(sample, train_networks(sample))
     weights = {network: score.weights for network, score in scores.items()}
-    cells = [cell for n in spec.n for cell in context.cells(n)]
+    scenarios = context.scenarios()
     found = {}
     for name, rounds in (("default", ROUNDS), ("long", LONG)):
         start = time.process_time()
-        found[name] = gaps = adversarial_gaps(context, paths, weights, cells, rounds)
+        found[name] = gaps = adversarial_gaps(context, paths, weights, scenarios, rounds)
         seconds, error = time.process_time() - start, max(gap.error / gap.value for gap in gaps.values())
         print(f"{name} search: {seconds:.1f} CPU-seconds on {processor()}; errors up to {error:.0e} of the gap")
     print("Medians:\n     N  trained gap  adversary  long search  class norm × W1")
-    for cell in cells:
+    for scenario in scenarios:
         rows = []
-        for replica in range(spec.replicas):
-            score, path = scores[cell.n, replica], paths[replica, : cell.n]
-            w1 = PathDistance(context.law(cell, path), cell.n, np.random.default_rng(0))(path[None], [1])[1].value[0]
-            norm = 10 ** class_bounds(score.weights, context.task.transformer, spec.target, spec.loss, 1).log10_norms[0]
-            own = abs(score.future_risks[cell].value - score.empirical_risk)
-            rows.append([own, *(gaps[cell, replica].value for gaps in found.values()), norm * w1])
-        print("{:6} {:12.1e} {:10.3g} {:12.3g} {:16.1e}".format(cell.n, *np.median(rows, axis=0)))
+        for replica in range(setup.settings.replicas):
+            score = scores[scenario.n, replica]
+            path = paths[replica, : scenario.n]
+            measure = PathDistance(context.law(scenario, path), scenario.n, np.random.default_rng(0))
+            w1 = measure(path[None], [1])[1].value[0]
+            task = context.task
+            whole_class = class_bounds(score.weights, task.architecture, task.target.name, task.loss.name, 1)
+            norm = 10 ** whole_class.log10_norms[0]
+            own = abs(score.future_risks[scenario].value - score.empirical_risk)
+            rows.append([own, *(gaps[scenario, replica].value for gaps in found.values()), norm * w1])
+        print("{:6} {:12.1e} {:10.3g} {:12.3g} {:16.1e}".format(scenario.n, *np.median(rows, axis=0)))
     shares = [gap.value / found["long"][key].value for key, gap in found["default"].items()]
     low, middle, high = np.quantile(shares, [0, 0.5, 1])
     print(f"default / long: median {middle:.2f}, from {low:.2f} to {high:.2f}")

@@ -14,7 +14,7 @@ import markovgen as mg
 from markovgen.common.windows import window_points
 from markovgen.distances.paths import PathDistance
 from markovgen.runs.checks.paths import check_coverage
-from markovgen.runs.records import Cell
+from markovgen.runs.records import Scenario
 from simulators import PROCESSES, Process
 from simulators.streams import generator
 
@@ -26,9 +26,12 @@ def measure(process: Process, n: int, window: int, paths: int) -> tuple[float, f
     """The ratio's two ends, from the two ends of each distance, and the verdict."""
     distance = PathDistance(process.law(math.inf, window), n - window + 1, generator(0, 1), solve=False)
     found = distance(window_points(process.simulate(n, paths), window), [1])[1]
-    cell, bound = Cell(n, math.inf, 1, "marginal"), mg.distance_bound(process, n, delta=DELTA, window=window).value
+    scenario, bound = (
+        Scenario(n, math.inf, 1, "marginal"),
+        mg.distance_bound(process, n, delta=DELTA, window=window).value,
+    )
     low, high = (bound / float(np.quantile(end, 1 - DELTA)) for end in (found.upper, found.lower))
-    return low, high, check_coverage({cell: found}, {cell: bound}, window * process.dim, DELTA).verdict
+    return low, high, check_coverage({scenario: found}, {scenario: bound}, window * process.dim, DELTA).verdict
 
 
 def main(n: int) -> None:
@@ -36,9 +39,9 @@ def main(n: int) -> None:
     on_the_line = []
     for name in PROCESSES:
         row = [measure(mg.process(name, dim=dim), n, window, paths) for dim, window, paths in SHAPES.values()]
-        cells = [f"{' to '.join(dict.fromkeys(f'{end:.1f}' for end in ends))}, {verdict}" for *ends, verdict in row]
+        scenarios = [f"{' to '.join(dict.fromkeys(f'{end:.1f}' for end in ends))}, {verdict}" for *ends, verdict in row]
         control = mg.process(name).breaks is not None
-        print(f"| `{name}`{' (control)' * control} | {' | '.join(cells)} |", flush=True)
+        print(f"| `{name}`{' (control)' * control} | {' | '.join(scenarios)} |", flush=True)
         on_the_line += [] if control else [row[0][1]]
     median = np.median(on_the_line)
     print(f"\nMedian at d = 1 over the valid processes: {median:.2f} (target 5: {'met' if median <= 5 else 'MISSED'})")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from markovgen.runs.pipeline import run_pipeline
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.plan import plan_run
 
 DELTA = 0.05
 PROCESSES = ("sin-bm", "reflected-bm", "copula-ar")
@@ -25,8 +25,10 @@ def main() -> None:
     exceeded = total = 0
     for index, process in enumerate(PROCESSES):
         for seed, (label, case) in enumerate(CASES.items(), 1 + index * len(CASES)):  # so that no two share noise
-            spec = RunSpec(process, seed=seed, delta=DELTA, checks="none", distances=False, adversaries=0, **case)
-            rows = [row for row in run_pipeline(spec).rows if not row.diverged]
+            plan = plan_run(
+                process=process, seed=seed, delta=DELTA, checks="none", distances=False, adversaries=0, **case
+            )
+            rows = [row for row in run_pipeline(plan).document.rows if not row.diverged]
             assert {row.bound_kind for row in rows} == {"certified"}
             overfit = np.array([row.future_risk / row.empirical_risk for row in rows])
             used = np.array([(row.gap + row.future_risk_error) / row.bound for row in rows])

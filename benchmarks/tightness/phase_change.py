@@ -10,20 +10,21 @@ import time
 
 from timing import processor
 
+from benchmarks.setups import set_up
 from markovgen.runs.checks.paths import check_rate
-from markovgen.runs.spec import RunSpec
-from markovgen.runs.stages.context import Context
 from markovgen.runs.stages.distances import own_distances
 
 
 def main() -> None:
     print(processor())
     for name in sys.argv[1:] or ["sin-bm", "iid"]:
-        spec, start = RunSpec(process=name, dim=4, s=(1, 2, 3, 4)), time.perf_counter()
-        context = Context(spec, spec.chain, spec.make_task(), "cpu", 1, lambda stage, total: lambda done: None)
-        by_order = own_distances(context)[1]
-        print(f"{name}, d = {spec.dim} ({time.perf_counter() - start:.0f} s)")
-        for case, by_length in zip(check_rate(by_order, context.kappa, spec.dim).cases, by_order.values(), strict=True):
+        setup, start = set_up(process=name, dim=4, s=(1, 2, 3, 4)), time.perf_counter()
+        context = setup.context()
+        by_order = own_distances(context).by_order
+        print(f"{name}, d = {setup.settings.dim} ({time.perf_counter() - start:.0f} s)")
+        for case, by_length in zip(
+            check_rate(by_order, context.kappa, setup.settings.dim).cases, by_order.values(), strict=True
+        ):
             print(f"  {case.label}: {case.verdict}; {case.finding}")
             means = (f"N = {n}: {ends.lower.mean():.4f} to {ends.upper.mean():.4f}" for n, ends in by_length.items())
             print("    " + "; ".join(means), flush=True)

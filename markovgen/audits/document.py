@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from markovgen.common.folder import RESULT
-from markovgen.common.strict_json import Document, plain
+from markovgen.common.strict_json import Json, plain
 from markovgen.common.versions import read_versioned, software_versions
 from simulators.errors import InputError
 
@@ -12,7 +12,7 @@ FORMAT, KIND = 1, "audit"
 REQUIRED = {"verdict", "reasons", "range", "models", "assumptions", "backtests", "bound", "settings", "pictures"}
 
 
-def audit_document(fields: dict[str, Any]) -> Document:
+def audit_document(fields: dict[str, Any]) -> Json:
     versions = software_versions("numpy", "scipy", "statsmodels", "torch")
     return plain({"format": FORMAT, "kind": KIND, **fields, "versions": versions})
 
@@ -22,12 +22,12 @@ def is_audit(folder: Path) -> bool:
     return bool(_read(folder, "a finished run or audit"))
 
 
-def read_audit(folder: Path) -> Document:
+def read_audit(folder: Path) -> Json:
     if not (document := _read(folder, "a finished audit")).keys() >= REQUIRED:
         raise InputError(f"{folder / RESULT} is not the result of an audit; give the folder of a finished audit")
     return document
 
 
-def _read(folder: Path, of: str) -> Document:
+def _read(folder: Path, of: str) -> Json:
     damaged = InputError(f"{folder / RESULT} is not JSON; restore it, or make it again")
     return read_versioned(folder / RESULT, FORMAT, of=of, damaged=damaged, kind=KIND)

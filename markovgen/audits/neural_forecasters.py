@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,14 @@ import torch
 
 from markovgen.audits.forecasters import Predict, centre_and_scale
 from markovgen.common.blame import blame
+from markovgen.common.settings import checked
 from markovgen.learning.device import borrowed_generators, one_thread
-from markovgen.learning.network_loss import NetworkLoss
+from markovgen.learning.losses import ALL_LOSSES
+from markovgen.learning.network_loss import TrainedModel
+from markovgen.learning.settings import LearnerSettings, make_schedule
+from markovgen.learning.task import Objective
 from markovgen.learning.training import train_on
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.models import family_of
 from simulators.arrays import Floats
 from simulators.errors import ComputationError, InputError
 
@@ -34,19 +37,19 @@ def fit_network(model: Any, x: Floats, y: Floats, steps: int, seed: int, advance
     origin, unit = centre, scale
     if isinstance(model, str):
         origin, unit = y.min(axis=0), np.maximum(np.ptp(y, axis=0), scale)
-    spec = RunSpec(process="iid", model=model, dim=columns, window=window, steps=steps, replicas=1, n=(window,))
-    task = spec.make_task()
-    task = replace(task, architecture=replace(task.architecture, outputs=columns))
+    settings = checked(LearnerSettings(model=model, window=window, steps=steps))
+    architecture = family_of(model).from_settings(settings, dim=columns, outputs=columns)
+    objective = Objective(architecture=architecture, loss=ALL_LOSSES["squared"])
     with one_thread():
         inputs, labels = ((x - origin) / unit)[None], ((y - centre) / scale)[None]
-        trained = train_on(task, spec.make_schedule(), inputs, labels, [0], seed, advance=advance)
+        trained = train_on(objective, make_schedule(settings), inputs, labels, [0], seed, advance=advance)
     if trained.diverged[0]:
         raise ComputationError("training diverged; try another --seed, or --model linear")
-    network = NetworkLoss(task, {name: weight[0] for name, weight in trained.weights.items()})
+    network = TrainedModel(architecture, trained.replica(0))
 
     def predict(windows: Floats) -> Floats:
         with one_thread():
-            return centre + scale * network.outputs((windows - origin) / unit)
+            return centre + scale * network((windows - origin) / unit)
 
     return predict
 

@@ -19,12 +19,12 @@ from markovgen.audits.subject import Subject
 from markovgen.audits.theory import conditional_bound
 from markovgen.audits.verdict import decide
 from markovgen.common.progress import Progress
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
 
 CHANGES = ("trend", "break", "variance", "range")
 
 
-def run_audit(subject: Subject, settings: Settings, progress: Progress) -> tuple[Document, Scored]:
+def run_audit(subject: Subject, settings: Settings, progress: Progress) -> tuple[Json, Scored]:
     plan, models = _fit(subject, settings, progress)
     model, level, label = models[0], settings.level, subject.reading.label
     horizon = settings.horizon or len(model.held_out)

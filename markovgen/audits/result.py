@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from markovgen.audits.document import read_audit
 from markovgen.audits.loss_range import LossRange
 from markovgen.audits.page import words
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
 from simulators.arrays import Floats
 
 
@@ -18,7 +18,7 @@ from simulators.arrays import Floats
 class Audit:
     """`result` is the document in result.json. The arrays are not stored, so a loaded audit has none."""
 
-    result: Document
+    result: Json
     folder: Path | None = None
     rows: NDArray[np.intp] | None = None  # those held out, counted from 0 in time order
     losses: Floats | None = None  # at those rows

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from markovgen.runs.models import is_estimator
+from markovgen.learning.estimators import is_estimator
 from simulators.base import MAX_WINDOW
 from simulators.errors import MAX_TIME, InputError, check_choice, check_float, check_int
 from simulators.streams import MAX_SEED

@@ -10,8 +10,7 @@ from typing import NoReturn
 
 from markovgen import _shadowed
 from markovgen.cli import interrupts, streams
-
-CHECK_FAILED, BAD_INPUT, UNFINISHED = 1, 2, 3
+from markovgen.cli.status import BAD_INPUT, CHECK_FAILED, UNFINISHED
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -9,13 +9,13 @@ from rich.console import Console
 from rich.table import Table
 
 from markovgen.audits.page import words
-from markovgen.cli import CHECK_FAILED
 from markovgen.cli.reading import reading_flags
+from markovgen.cli.status import CHECK_FAILED
 from markovgen.cli.terminal import plain_console, progress_bars, warnings_as_notes
 from markovgen.common.folder import REPORT
-from markovgen.common.strict_json import Document, dumps
+from markovgen.common.strict_json import Json, dumps
 from markovgen.common.text import spelled_out
-from markovgen.runs.models import is_estimator
+from markovgen.learning.estimators import is_estimator
 from simulators.errors import InputError
 from simulators.user_files import load_named
 
@@ -67,7 +67,7 @@ def audit(
     """
     if file is None and example is None:
         raise InputError("there is no series to audit; give a FILE with --column NAME, or try --example sunspots")
-    from markovgen.audits import audit_and_save, load_subject
+    from markovgen.audits.entry import audit_and_save, load_subject
     from markovgen.audits.settings import Settings
 
     own = load_named(model, "model", is_estimator) if model and ".py" in model else model
@@ -86,7 +86,7 @@ def audit(
     return CHECK_FAILED if result.verdict == "do not trust" else 0
 
 
-def _show(console: Console, document: Document) -> None:
+def _show(console: Console, document: Json) -> None:
     console.print("\n".join(document["reading_lines"]), soft_wrap=True)
     console.print(f"\n{spelled_out(words.subject(document))}\n", style="dim")
     table = Table("", box=None, pad_edge=False)

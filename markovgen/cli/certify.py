@@ -1,5 +1,6 @@
 """`markovgen certify`: one stored network's certificate."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -28,24 +29,28 @@ def certify(
     """Certify the norms and the future risk of one network of a run."""
     from markovgen.runs.certify import certify as make
 
-    found = make(folder, n, replica, s=s, t=t, delta=delta, epsilon=epsilon, effort=effort, seconds=seconds)
-    print(dumps(asdict(found)) if as_json else "\n".join(_lines(found)))
+    certificate = make(folder, n, replica, s=s, t=t, delta=delta, epsilon=epsilon, effort=effort, seconds=seconds)
+    print(dumps(asdict(certificate)) if as_json else "\n".join(_lines(certificate)))
     return 0
 
 
-def _lines(found: "Certificate") -> list[str]:
-    lines = [f"Replica {found.replica} at N = {found.n} has a training risk of {number(found.empirical_risk)}."]
-    if found.bound is None:
-        lines.append("The run's process is your own. For a bound on the risk, pass it to markovgen.certify in Python.")
+def _lines(certificate: "Certificate") -> Iterator[str]:
+    risk = number(certificate.empirical_risk)
+    yield f"Replica {certificate.replica} at N = {certificate.n} has a training risk of {risk}."
+    if certificate.bound is None:
+        yield "The run's process is your own. For a bound on the risk, pass it to markovgen.certify in Python."
     else:
-        lines.append(
-            f"With probability {confidence(found.delta)}, its {found.future} risk at t = {found.t:g} is within "
-            f"{rounded(found.bound, 3, up=True):g} of that "
-            f"({found.kind}, by the {found.route} route{', vacuous' * bool(found.vacuous)})."
+        vacuous = ", vacuous" if certificate.vacuous else ""
+        yield (
+            f"With probability {confidence(certificate.delta)}, its {certificate.future} risk at t = {certificate.t:g} "
+            f"is within {rounded(certificate.bound, 3, up=True):g} of that "
+            f"({certificate.kind}, by the {certificate.route} route{vacuous})."
         )
-    if found.epsilon is not None:
-        answer = f"takes N ≥ {found.path_length:,}" if found.path_length else "needs a higher --effort, if any will do"
-        lines.append(f"For this loss, a bound of {found.epsilon:g} on the gap {answer}.")
-    for order, norm in enumerate(found.norms, 1):
-        lines.append(f"{rounded(norm.lower, 4, up=False):g} ≤ ‖g‖_{order} ≤ {rounded(norm.upper, 4, up=True):g}")
-    return lines + ["The brackets are sound, but did not close."] * (not found.converged)
+    if certificate.epsilon is not None:
+        length = certificate.path_length
+        answer = f"takes N ≥ {length:,}" if length else "needs a higher --effort, if any will do"
+        yield f"For this loss, a bound of {certificate.epsilon:g} on the gap {answer}."
+    for order, norm in enumerate(certificate.norms, 1):
+        yield f"{rounded(norm.lower, 4, up=False):g} ≤ ‖g‖_{order} ≤ {rounded(norm.upper, 4, up=True):g}"
+    if not certificate.converged:
+        yield "The brackets are sound, but did not close."

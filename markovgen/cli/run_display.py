@@ -2,57 +2,75 @@
 
 from pathlib import Path
 
+from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
 from markovgen.cli.terminal import COLOURS, plain_console
+from markovgen.common.documents import to_json
 from markovgen.common.folder import REPORT
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import dumps
 from markovgen.pages.numbers import number
-from markovgen.runs.page import summary, words
+from markovgen.runs.document import RunDocument
+from markovgen.runs.page import headline, words
+from markovgen.runs.page.summary import Summary, series
+
+EMPTY = {"", number(None)}
 
 
-def show_summary(document: Document, folder: Path, only_the_folder: bool) -> None:
-    console = plain_console(stderr=only_the_folder)
-    if not only_the_folder:
-        console.print(words.lead(document), style="bold")
-        console.print(f"\n{words.subject(document)}", style="dim")
-        for title, cells in summary.series(document).items():
-            console.print(f"\n{title}")
-            console.print(_table(cells))
-        console.print(f"\n{words.kinds(document)}\n", style="dim")
-        checks = Table.grid(padding=(0, 2))
-        for check in document["checks"]:
-            checks.add_row(check["name"], Text(check["verdict"], COLOURS[check["verdict"]]), check["finding"])
-        if document["checks"]:
-            console.print(checks)
-            console.print(f"\n{words.headline(document)}", style="bold")
-        for finding in words.findings(document):
-            console.print(finding)
-        console.print()
+def show_run(document: RunDocument, folder: Path, as_json: bool) -> None:
+    console = plain_console(stderr=as_json)
+    if as_json:
+        print(dumps(to_json(document)))
+    else:
+        _show_summary(console, document)
     console.print(f"Report: {folder / REPORT}", soft_wrap=True)
 
 
-def _table(cells: list[summary.CellSummary]) -> Table:
+def _show_summary(console: Console, document: RunDocument) -> None:
+    console.print(headline.on_the_risk(document).text, style="bold")
+    console.print(f"\n{words.subject(document)}", style="dim")
+    for title, summaries in series(document).items():
+        console.print(f"\n{title}")
+        console.print(_table(summaries))
+    console.print(f"\n{words.kinds(document)}\n", style="dim")
+    if document.checks:
+        checks = Table.grid(padding=(0, 2))
+        for check in document.checks:
+            checks.add_row(check.name, Text(check.verdict, COLOURS[check.verdict]), check.finding)
+        console.print(checks)
+        console.print(f"\n{headline.on_the_checks(document).text}", style="bold")
+    for finding in words.findings(document):
+        console.print(finding)
+    console.print()
+
+
+def _table(summaries: list[Summary]) -> Table:
     """A column that would be empty is left out."""
-
-    def medians(field: str) -> list[str]:
-        return [number(cell.median(field)) for cell in cells]
-
-    columns = {
-        "N": [str(cell.n) for cell in cells],
-        "train risk": medians("empirical_risk"),
-        "future risk": medians("future_risk"),
-        "gap": medians("gap"),
-        "± error": medians("future_risk_error") if any(cell.noisy_gap for cell in cells) else [],
-        # The word takes the number's place, so that it cannot be read as a verdict on the whole row.
-        "gap bound": ["vacuous" if cell.mostly("vacuous") else number(cell.median("bound")) for cell in cells],
-        "W1": medians("w1"),
-    }
-    bounds = [cell.distances["bound"] for cell in cells if cell.distances]
-    columns[f"{cells[0].distance_name} bound"] = ["vacuous" if b["vacuous"] else number(b["value"]) for b in bounds]
-    columns = {name: texts for name, texts in columns.items() if set(texts) - {"", number(None)}}
-    table = Table(*(Column(name, justify="right") for name in columns), box=None, pad_edge=False, collapse_padding=True)
-    for row in zip(*columns.values(), strict=True):
-        table.add_row(*row)
+    noisy = any(summary.noisy_gap for summary in summaries)
+    entries = [_entries(summary, noisy) for summary in summaries]
+    headings = [heading for heading in entries[0] if any(each[heading] not in EMPTY for each in entries)]
+    columns = (Column(heading, justify="right") for heading in headings)
+    table = Table(*columns, box=None, pad_edge=False, collapse_padding=True)
+    for each in entries:
+        table.add_row(*(each[heading] for heading in headings))
     return table
+
+
+def _entries(summary: Summary, with_error: bool) -> dict[str, str]:
+    distance = summary.distances and summary.distances.bound
+    return {
+        "N": str(summary.n),
+        "train risk": number(summary.training_risk),
+        "future risk": number(summary.future_risk),
+        "gap": number(summary.gap),
+        "± error": number(summary.future_risk_error) if with_error else "",
+        "gap bound": _bound(summary.bound, summary.vacuous),
+        "W1": number(summary.median(lambda row: row.w1)),
+        f"{summary.distance_name} bound": _bound(distance.value, distance.vacuous) if distance else "",
+    }
+
+
+def _bound(value: float | None, vacuous: bool) -> str:
+    """The word takes the number's place, so that it cannot be read as a verdict on the whole row."""
+    return "vacuous" if vacuous else number(value)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from markovgen.cli import CHECK_FAILED, interrupts
+from markovgen.cli import interrupts
+from markovgen.cli.status import CHECK_FAILED
 from markovgen.cli.terminal import warnings_as_notes
 from simulators.errors import ComputationError, InputError
 
@@ -98,7 +99,8 @@ def _write_report(folder: Path) -> "Report | None":
 
 def _check_exports(files: list[Path], folder: Path, study: "Study | None") -> None:
     """Before any work, and before the first of them is written."""
-    from markovgen.common.inputs import Inputs, sweep_files, sweep_inputs
+    from markovgen.common.inputs import Inputs
+    from markovgen.sweeps.inputs import sweep_files, sweep_inputs
     from markovgen.sweeps.sources import input_files
 
     if len(set(map(os.path.realpath, files))) < len(files):

@@ -17,7 +17,7 @@ from markovgen.cli.terminal import COLOURS, live_bars, plain_console
 from markovgen.common.strict_json import dumps
 from markovgen.common.text import count, printable
 from markovgen.findings import Report
-from markovgen.sweeps.estimate import START_SECONDS
+from markovgen.runs.estimate import START_SECONDS
 from markovgen.sweeps.plan import PlannedCell, describe
 from markovgen.sweeps.runner import Options, Watcher, is_needed
 from markovgen.sweeps.saved import SavedSweep, mixtures

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from markovgen.common.digests import digest, file_digest
-from markovgen.common.folder import FILES
-from markovgen.common.strict_json import Document
-from markovgen.sweeps.storage import CELLS, INDEX, RUNS, read_index
+from markovgen.common.strict_json import Json
 from simulators.errors import InputError
 
 
@@ -38,23 +36,7 @@ def source_digest(file_digests: Iterable[str]) -> str:
     return digest(b"".join(map(bytes.fromhex, file_digests)))
 
 
-def sweep_inputs(folder: Path) -> Inputs:
-    """An older index has no `inputs`, only each path as the study gives it."""
-    index = read_index(folder)
-    sources = {item for cell in index["cells"] for item in cell["sources"].items()}
-    digests = {content for _, content in sources}
-    if "inputs" in index:
-        return Inputs([*(folder / path for path in index["inputs"]), *sweep_files(folder)], digests)
-    named = [Path(os.path.expanduser(written)) for written, _ in sources]
-    return Inputs([*named, *sweep_files(folder)], digests, [f"{index['name']}.toml"])
-
-
-def sweep_files(folder: Path) -> list[Path]:
-    kept = [file for file in folder.glob(f"{RUNS}/*/*") if file.name in FILES]
-    return [folder / INDEX, *folder.glob(f"{CELLS}/*.json"), *kept]
-
-
-def document_inputs(document: Document) -> Inputs:
+def document_inputs(document: Json) -> Inputs:
     """Of a run or an audit, which do not record where their file was."""
     file = document.get("source") or document["settings"].get("table")
     return Inputs(names=[Path(file).name] if file else [])

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-Document = dict[str, Any]  # a JSON object, such as the one in result.json
+Json = dict[str, Any]  # an object as it is stored, or as the public API hands it out
 
 
 def plain(value: Any) -> Any:

@@ -6,12 +6,12 @@ import platform
 from importlib import metadata
 from pathlib import Path
 
-from markovgen import __version__
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
+from markovgen.version import __version__
 from simulators.errors import InputError
 
 
-def read_versioned(file: Path, newest: int, *, of: str, damaged: InputError, kind: str | None = None) -> Document:
+def read_versioned(file: Path, newest: int, *, of: str, damaged: InputError, kind: str | None = None) -> Json:
     """A document in a format from 1 to `newest`. It is empty if the file holds other JSON, or another `kind`."""
     try:
         document = json.loads(file.read_bytes())

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from markovgen.common.text import count
+from markovgen.composition.coordinates import CUBE_SCALE, centred
 from markovgen.composition.matern import (
     MAX_DIM,
     STREAM,
@@ -20,7 +21,6 @@ from markovgen.composition.matern import (
     draw,
 )
 from markovgen.composition.symmetries import GROUPS, Symmetry
-from markovgen.runs.models import CUBE_SCALE
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_choice, check_int
 from simulators.streams import MAX_SEED, generator
@@ -28,11 +28,6 @@ from simulators.streams import MAX_SEED, generator
 MAX_LAYERS = 32
 SAMPLE = 4096  # uniform points that fix each layer's mean and scale, to about 1/64 of a standard deviation
 _LAYER, _SAMPLE, _BASIS = range(3)  # streams
-
-
-def centred(points: Floats) -> Floats:
-    """z = √12 (x − 1/2): mean 0 and variance 1 under the uniform law on the unit cube, and |z| ≤ √3."""
-    return CUBE_SCALE * (points - 0.5)
 
 
 @dataclass(frozen=True)

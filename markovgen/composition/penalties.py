@@ -11,15 +11,15 @@ import torch
 from torch import Tensor, bmm
 from torch.linalg import vector_norm
 
-from markovgen.runs.models import Accordion
-from markovgen.transformer.layers import Weights
+from markovgen.composition.relu_shapes import AccordionShape
+from markovgen.learning.stacks import Weights
 
 TINY = 1e-12
 FIRST_ITERATIONS = 50
 
 
 class Penalty:
-    def __init__(self, name: str, net: Accordion, weights: Weights) -> None:
+    def __init__(self, name: str, net: AccordionShape, weights: Weights) -> None:
         self.name, self.net, self.weights = name, net, weights
         self._tops = {key: torch.ones_like(w[:, :1]).mT for key, w in weights.items() if key[-2:] in ("_V", "_W")}
         if name == "complexity":

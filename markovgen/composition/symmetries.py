@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from markovgen.runs.models import CUBE_SCALE
+from markovgen.composition.coordinates import CUBE_SCALE
 from simulators.arrays import Floats
 
 EDGE = CUBE_SCALE / 2

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from markovgen.distances.brackets import Distances
 from markovgen.distances.effort import QUICK
 from markovgen.distances.line import LineDistance
 from markovgen.distances.measures import Box, Points
@@ -12,7 +13,6 @@ from markovgen.distances.ruler import Bracket, Ruler
 from markovgen.distances.stand_ins import LawStandIns
 from markovgen.distances.transport import solve_transport
 from markovgen.distances.witnesses import Cones
-from markovgen.runs.records import Distances
 from simulators.arrays import Floats
 from simulators.laws import Law
 from simulators.streams import MAX_SEED

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from markovgen.audits.document import is_audit, read_audit
 from markovgen.common.folder import RESULT
-from markovgen.common.inputs import Inputs, document_inputs, sweep_inputs
+from markovgen.common.inputs import Inputs, document_inputs
 from markovgen.findings.options import read_options
+from markovgen.sweeps.inputs import sweep_inputs
 from markovgen.sweeps.storage import INDEX, is_sweep, read_sweep
 from simulators.errors import InputError, check_choice
 
@@ -79,12 +80,13 @@ def _of_a_sweep(folder: Path, asked: dict[str, Any]) -> tuple["Page", Inputs]:
 
 def _of_a_run(folder: Path, asked: dict[str, Any]) -> tuple["Page", Inputs]:
     from markovgen.findings.pages import with_analyses
-    from markovgen.runs.files import read_document, read_path
+    from markovgen.runs.files import read_path, read_result
     from markovgen.runs.page.page import run_page
 
-    options, document = read_options(asked), read_document(folder)
+    options = read_options(asked)
+    stored, document = read_result(folder)
     page = run_page(document, read_path(folder, document, 0))
-    return with_analyses(page, document, options), document_inputs(document)
+    return with_analyses(page, stored, options), document_inputs(stored)
 
 
 def _of_an_audit(folder: Path, asked: dict[str, Any]) -> tuple["Page", Inputs]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
 from simulators.arrays import Floats
 
 WHERE = ["n", "t", "s", "future"]
@@ -34,7 +34,7 @@ OF_RATES = ("n", "s", "paths", "mean_lower", "mean_upper", "deviation_lower", "d
 @dataclass(frozen=True)
 class Run:
     axes: Mapping[str, Any]  # where it lies in its study; "case" is a case's label
-    document: Document
+    document: Json
 
     @property
     def label(self) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
 from markovgen.common.text import count
 from markovgen.findings.analyses import ANALYSES
 from markovgen.findings.answer import Answer, listing, table
@@ -47,7 +47,7 @@ def sweep_page(sweep: SweepRecord, options: Options) -> Page:
     )
 
 
-def with_analyses(page: Page, document: Document, options: Options) -> Page:
+def with_analyses(page: Page, document: Json, options: Options) -> Page:
     """A run's own page, with the analyses before its last section, which says how it was made."""
     answers, unanswered = analyse(Evidence([Run({}, document)]), options.analyses or FOR_A_RUN)
     return replace(

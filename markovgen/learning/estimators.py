@@ -10,6 +10,10 @@ from simulators.arrays import Floats
 from simulators.errors import InputError
 
 
+def is_estimator(model: Any) -> bool:
+    return callable(getattr(model, "fit", None)) and callable(getattr(model, "predict", None))
+
+
 def fitted_copy(model: Any, x: Floats, y: Floats, seed: int) -> Any:
     """`model` may be a class. The copy gets its own data, a flat y for one output, and `seed` where it has none."""
     with blame("the model failed in its copy"):
@@ -26,7 +30,7 @@ def fitted_copy(model: Any, x: Floats, y: Floats, seed: int) -> Any:
 def predictions(estimator: Any, x: Floats, outputs: int) -> Floats:
     """From (examples, window, dim) to (examples, outputs)."""
     with blame("the model failed in its predict(x)"):
-        found = np.array(estimator.predict(x.reshape(len(x), -1).copy()), dtype=np.float64)
-    if found.shape[:1] != (len(x),) or found.size != len(x) * outputs:
-        raise InputError(f"the model's predict must return shape ({len(x)}, {outputs}); got {found.shape}")
-    return found.reshape(len(x), outputs)
+        predicted = np.array(estimator.predict(x.reshape(len(x), -1).copy()), dtype=np.float64)
+    if predicted.shape[:1] != (len(x),) or predicted.size != len(x) * outputs:
+        raise InputError(f"the model's predict must return shape ({len(x)}, {outputs}); got {predicted.shape}")
+    return predicted.reshape(len(x), outputs)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.stats import qmc
 from torch import Tensor
 
-from markovgen.learning.families import FAMILIES, as_module
+from markovgen.learning.family import ModelFamily
 from markovgen.learning.task import Task
 from simulators.arrays import Floats
 
@@ -29,38 +29,54 @@ class GridNorms:
     loss_range: float  # max g − min g
 
 
-class NetworkLoss:
-    def __init__(self, task: Task, weights: Mapping[str, Any], device: str = "cpu") -> None:
-        self.task, self.device, shape = task, device, task.architecture
-        self.model = as_module(shape, weights).requires_grad_(False).to(device)
-        self.block = max(16, BLOCK_FLOATS.get(device, 2**20) // FAMILIES[type(shape)].floats_per_window(shape))
+class TrainedModel:
+    """One replica, as a function on NumPy arrays."""
 
-    def __call__(self, points: Floats) -> Floats:
-        """g at (points, span·dim), or at (points, span, dim)."""
-        x = points.reshape(len(points), self.task.span, -1)
-        with np.errstate(over="ignore", invalid="ignore"):  # whoever takes the mean sees that it is not finite
-            return self.task.losses(self.outputs(self.task.inputs(x)), x, np)
+    def __init__(self, architecture: ModelFamily, weights: Mapping[str, Any], device: str = "cpu") -> None:
+        trainer = architecture.trainer()
+        self.weights = weights
+        self.device = device
+        self.module = trainer.module(weights).eval().requires_grad_(False).to(device)
+        self.block = max(16, BLOCK_FLOATS.get(device, 2**20) // trainer.floats_per_window())
 
     @torch.no_grad()
-    def outputs(self, x: Floats) -> Floats:
-        """T at (points, window, dim)."""
-        blocks = (self._tensor(x[i : i + self.block]) for i in range(0, len(x), self.block))
-        return torch.cat([self.model(block) for block in blocks]).cpu().numpy()
+    def __call__(self, x: Floats) -> Floats:
+        """From (points, window, dim) to (points, outputs)."""
+        blocks = (self.tensor(x[i : i + self.block]) for i in range(0, len(x), self.block))
+        return torch.cat([self.module(block) for block in blocks]).cpu().numpy()
+
+    def tensor(self, array: NDArray[np.floating]) -> Tensor:
+        return torch.from_numpy(np.array(array, dtype=np.float64, order="C")).to(self.device)
+
+
+def losses_at(task: Task[ModelFamily], model: TrainedModel, points: Floats) -> Floats:
+    """g at (points, span·dim), or at (points, span, dim)."""
+    x = points.reshape(len(points), task.span, -1)
+    with np.errstate(over="ignore", invalid="ignore"):  # whoever takes the mean sees that it is not finite
+        return task.losses(model(task.inputs(x)), x, np)
+
+
+class NetworkLoss:
+    def __init__(self, task: Task[ModelFamily], weights: Mapping[str, Any], device: str = "cpu") -> None:
+        self.task = task
+        self.model = TrainedModel(task.architecture, weights, device)
+
+    def __call__(self, points: Floats) -> Floats:
+        return losses_at(self.task, self.model, points)
 
     def sampled_slope(self) -> GridNorms:
         """For a g that autograd cannot follow: each point of the grid against a neighbour along one axis."""
-        values, moved = (self.task.loss.of(self.outputs(x), y, np) for x, y in _neighbours(self.task))
+        values, moved = (self.task.loss.of(self.model(x), y, np) for x, y in _neighbours(self.task))
         return GridNorms((float(np.abs(moved - values).max()) / NEIGHBOUR,), float(np.ptp(values)))
 
     def grid_norms(self, order: int) -> GridNorms:
-        if not self.task.smooth:
-            return self.sampled_slope()
+        """By autograd, so the model, the target and the loss must all be smooth."""
         grid = cube_grid(self.task.span * self.task.architecture.dim)
-        maxima = torch.zeros(order, dtype=torch.float64, device=self.device)
+        maxima = torch.zeros(order, dtype=torch.float64, device=self.model.device)
         values = []
-        block = max(16, self.block // 2 ** (order - 1))
+        block = max(16, self.model.block // 2 ** (order - 1))
         for first in range(0, len(grid), block):
-            x = self._tensor(grid[first : first + block]).requires_grad_()
+            x = self.model.tensor(grid[first : first + block]).requires_grad_()
             g = self._losses(x)
             values.append(g.detach())
             _raise_maxima(g, x, maxima, 0)
@@ -69,10 +85,7 @@ class NetworkLoss:
 
     def _losses(self, points: Tensor) -> Tensor:
         x = points.reshape(len(points), self.task.span, -1)
-        return self.task.losses(self.model(self.task.inputs(x)), x, torch)
-
-    def _tensor(self, array: NDArray[np.floating]) -> Tensor:
-        return torch.from_numpy(np.array(array, dtype=np.float64, order="C")).to(self.device)
+        return self.task.losses(self.model.module(self.task.inputs(x)), x, torch)
 
 
 def _raise_maxima(g: Tensor, x: Tensor, maxima: Tensor, first_axis: int) -> None:
@@ -85,10 +98,11 @@ def _raise_maxima(g: Tensor, x: Tensor, maxima: Tensor, first_axis: int) -> None
 
 
 @functools.lru_cache(maxsize=1)  # a drawn target costs more than the networks that share it
-def _neighbours(task: Task) -> list[tuple[Floats, Floats]]:
+def _neighbours(task: Task[ModelFamily]) -> list[tuple[Floats, Floats]]:
     """The inputs and labels on the grid, and at a neighbour of each point."""
     grid = cube_grid(task.span * task.architecture.dim)
-    moved, rows = grid.copy(), np.arange(len(grid))
+    moved = grid.copy()
+    rows = np.arange(len(grid))
     axes = rows % grid.shape[1]
     moved[rows, axes] += np.where(grid[rows, axes] > 0.5, -NEIGHBOUR, NEIGHBOUR)
     states = (points.reshape(len(grid), task.span, -1) for points in (grid, moved))

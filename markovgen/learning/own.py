@@ -13,44 +13,58 @@ from torch import Tensor, nn
 from markovgen.common.blame import blame
 from markovgen.learning import extra_state
 from markovgen.learning.device import borrowed_generators
-from markovgen.learning.estimators import fitted_copy, predictions
+from markovgen.learning.estimators import fitted_copy, is_estimator, predictions
+from markovgen.learning.losses import Loss
 from markovgen.learning.schedules import Schedule
-from markovgen.learning.task import Task
-from markovgen.runs.models import OwnModel, is_estimator
+from markovgen.learning.shape import Shape, Stack
+from markovgen.learning.trainers import OneByOneTrainer
 from simulators.arrays import Floats
 from simulators.errors import InputError
 
 ESTIMATOR = "estimator"  # the key under which a fitted object travels in place of weights. It is not stored
 
 
-def fit_one(
-    task: Task, schedule: Schedule, x: Floats, y: Floats, rng: np.random.Generator, device: str
-) -> dict[str, NDArray[Any]]:
-    """Train a copy, so that the user's object stays as it was."""
-    shape = task.architecture
-    assert isinstance(shape, OwnModel)
-    if is_estimator(shape.model) and not isinstance(shape.model, nn.Module):
-        return {ESTIMATOR: _held(fitted_copy(shape.model, x, y, int(rng.integers(2**32))))}
-    inputs, labels = (torch.tensor(np.array(each), dtype=torch.float32, device=device) for each in (x, y))
-    with borrowed_generators(int(rng.integers(2**63))), torch.enable_grad():
-        module = _module(shape.model).float().to(device).train()
-        if not (trainable := [each for each in module.parameters() if each.requires_grad]):
-            raise InputError("the model has no parameter to train; give a module that has some")
-        optimiser, strength = torch.optim.Adam(trainable), schedule.strength(len(x))
-        for step in range(schedule.steps):
-            phase = schedule.phase(step)
-            optimiser.param_groups[0].update(
-                lr=phase.rate * schedule.learning_rate,
-                betas=(phase.beta1, phase.beta2),
-                weight_decay=phase.penalty * strength,
-            )
-            batch = torch.from_numpy(rng.integers(len(x), size=schedule.batch)).to(device)
-            optimiser.zero_grad()
-            outputs = _call(module, inputs[batch], shape.outputs)
-            with blame("the model failed in its backward pass"):
-                outputs.backward(task.loss.gradient(outputs.detach(), labels[batch], torch) / schedule.batch)
-            optimiser.step()
-    return _weights_of(module)
+class OwnTrainer(OneByOneTrainer[Shape]):
+    """It trains a copy, so that the user's object stays as it was."""
+
+    def __init__(self, shape: Shape, model: Any) -> None:
+        super().__init__(shape)
+        self.model = model
+
+    def fit(self, loss: Loss, schedule: Schedule, x: Floats, y: Floats, rng: np.random.Generator, device: str) -> Stack:
+        if is_estimator(self.model) and not isinstance(self.model, nn.Module):
+            return {ESTIMATOR: _held(fitted_copy(self.model, x, y, int(rng.integers(2**32))))}
+        inputs, labels = (torch.tensor(np.array(each), dtype=torch.float32, device=device) for each in (x, y))
+        with borrowed_generators(int(rng.integers(2**63))), torch.enable_grad():
+            module = _module(self.model).float().to(device).train()
+            _train(module, loss, schedule, inputs, labels, rng)
+        return _weights_of(module)
+
+    def module(self, weights: Mapping[str, Any]) -> nn.Module:
+        return Predictor(self.model, self.shape.outputs, weights)
+
+
+def _train(
+    module: nn.Module, loss: Loss, schedule: Schedule, inputs: Tensor, labels: Tensor, rng: np.random.Generator
+) -> None:
+    trainable = [each for each in module.parameters() if each.requires_grad]
+    if not trainable:
+        raise InputError("the model has no parameter to train; give a module that has some")
+    optimiser = torch.optim.Adam(trainable)
+    strength = schedule.strength(len(inputs))
+    for step in range(schedule.steps):
+        phase = schedule.phase(step)
+        optimiser.param_groups[0].update(
+            lr=phase.rate * schedule.learning_rate,
+            betas=(phase.beta1, phase.beta2),
+            weight_decay=phase.penalty * strength,
+        )
+        batch = torch.from_numpy(rng.integers(len(inputs), size=schedule.batch)).to(inputs.device)
+        optimiser.zero_grad()
+        outputs = _call(module, inputs[batch], labels.shape[1])
+        with blame("the model failed in its backward pass"):
+            outputs.backward(loss.gradient(outputs.detach(), labels[batch], torch) / schedule.batch)
+        optimiser.step()
 
 
 def restore(model: Any, weights: Mapping[str, Any]) -> nn.Module:
@@ -96,11 +110,11 @@ def _held(thing: Any) -> NDArray[Any]:
 
 
 class Predictor(nn.Module):
-    def __init__(self, shape: OwnModel, weights: Mapping[str, Any]) -> None:
+    def __init__(self, model: Any, outputs: int, weights: Mapping[str, Any]) -> None:
         super().__init__()
-        self.outputs = shape.outputs
+        self.outputs = outputs
         self.estimator: Any = weights.get(ESTIMATOR)
-        self.module = restore(shape.model, weights) if self.estimator is None else None
+        self.module = restore(model, weights) if self.estimator is None else None
 
     def forward(self, x: Tensor) -> Tensor:
         if self.module is not None:
@@ -118,8 +132,8 @@ def _module(model: Any) -> nn.Module:
 
 def _call(module: nn.Module, x: Tensor, outputs: int) -> Tensor:
     with blame(f"the model failed in its forward pass on (batch, window, dim) = {tuple(x.shape)}"):
-        found = module(x)
-    if not isinstance(found, Tensor) or found.shape[:1] != x.shape[:1] or found.numel() != len(x) * outputs:
-        got = tuple(found.shape) if isinstance(found, Tensor) else type(found).__name__
+        returned = module(x)
+    if not isinstance(returned, Tensor) or returned.shape[:1] != x.shape[:1] or returned.numel() != len(x) * outputs:
+        got = tuple(returned.shape) if isinstance(returned, Tensor) else type(returned).__name__
         raise InputError(f"the model must return (batch, outputs) = ({len(x)}, {outputs}); got {got}")
-    return found.reshape(len(x), outputs)
+    return returned.reshape(len(x), outputs)

@@ -3,10 +3,11 @@
 import functools
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from markovgen.runs.records import Risk
 from simulators.arrays import Floats
 from simulators.laws import Law, Quadrature
 
@@ -19,6 +20,13 @@ REFINEMENTS = {
 }
 
 
+@dataclass(frozen=True)
+class Risk:
+    value: float
+    error: float  # the change at the last refinement if "numerical", the standard error if "estimated"
+    kind: Literal["numerical", "estimated"]
+
+
 def expected_loss(loss: Callable[[Floats], Floats], law: Law, samples: int, rng: np.random.Generator) -> Risk:
     """A sum over the law's atoms, else quadrature in at most three random coordinates, else Monte Carlo."""
     if atoms := _atoms(law):
@@ -28,8 +36,10 @@ def expected_loss(loss: Callable[[Floats], Floats], law: Law, samples: int, rng:
     for nodes in sizes:
         if (rule := _rule(law, nodes)) is None:
             break
-        previous, value = value, float((rule.weights * loss(rule.points)).sum())
-        if (error := abs(value - previous)) <= enough * value:
+        previous = value
+        value = float((rule.weights * loss(rule.points)).sum())
+        error = abs(value - previous)
+        if error <= enough * value:
             break
     if error < math.inf:
         return Risk(value, error, "numerical")

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from simulators.arrays import Floats
 from simulators.registry import Registry
 
 
@@ -18,6 +21,15 @@ class Target:
     def limits(self, inputs: int, outputs: int) -> tuple[float, float] | None:
         """Proved bounds on the Euclidean norm of f*, and of each of its first partial derivatives, on the cube."""
         return None
+
+    def act(self, points: Floats, rng: np.random.Generator) -> Floats | None:
+        """If f* has a group of symmetries: each row of `points`, moved by a random one of them."""
+        return None
+
+
+def in_rows(function: Callable[[Floats], Floats]) -> Callable[[Any, Any], Any]:
+    """A target's `function`, from one that takes (points, window, dim) and nothing else."""
+    return lambda x, xp: function(x.reshape(-1, *x.shape[-2:])).reshape(*x.shape[:-2], -1)
 
 
 @dataclass(frozen=True)

@@ -2,69 +2,75 @@
 
 from dataclasses import dataclass
 from textwrap import shorten
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from markovgen.common.windows import windows
-from markovgen.learning.losses import Loss, SmoothLoss
-from markovgen.learning.targets import SmoothTarget, Target
-from markovgen.transformer.architecture import Architecture, Shape
+from markovgen.learning.family import ModelFamily
+from markovgen.learning.losses import Loss
+from markovgen.learning.targets import Target
 from simulators.arrays import Floats
 from simulators.errors import InputError
 
 TIE = 1e-12  # outputs this close differ by rounding alone
+Family = TypeVar("Family", bound=ModelFamily, covariant=True)
+Examples = tuple[Floats, Floats]  # inputs (..., examples, window, dim), and labels (..., examples, outputs)
 
 
-@dataclass(frozen=True)
-class Task:
-    architecture: Shape
-    target: Target
+@dataclass(frozen=True, kw_only=True)
+class Objective(Generic[Family]):
+    """A model and its loss: all that training needs, wherever the labels come from."""
+
+    architecture: Family
     loss: Loss
-    forecast: bool = False  # whether the target is taken at the state after the window, not on the window
+    forecast: bool = False  # whether a label belongs to the state after the window, not to the window
 
     @property
     def span(self) -> int:
-        """The number of states that one loss depends on. Below, x is (..., span, dim)."""
+        """The number of states that one loss depends on."""
         return self.architecture.window + self.forecast
 
-    @property
-    def smooth(self) -> bool:
-        """Whether g has every derivative, with known bounds: the setting of the first paper."""
-        parts = (self.architecture, Architecture), (self.target, SmoothTarget), (self.loss, SmoothLoss)
-        return all(isinstance(*part) for part in parts)
 
-    @property
-    def transformer(self) -> Architecture:
-        assert isinstance(self.architecture, Architecture)
-        return self.architecture
+@dataclass(frozen=True, kw_only=True)
+class Task(Objective[Family]):
+    """An objective whose labels are a function of the states. Below, x is (..., span, dim)."""
+
+    target: Target
 
     def inputs(self, x: Any) -> Any:
         return x[..., : self.architecture.window, :]
 
     def labels(self, x: Any, xp: Any) -> Any:
         """Under a loss for classes, the class is the target's largest output."""
-        values = self.target.function(x[..., -1:, :] if self.forecast else x, xp)
+        values = self._target_values(x, xp)
         return np.eye(values.shape[-1])[values.argmax(-1)] if self.loss.classifies else values
 
-    def refuse_ties(self, x: Floats) -> None:
-        """Where the target's two largest outputs are equal, rounding would choose the class."""
-        if not self.loss.classifies:
-            return
-        values = self.target.function(x[..., -1:, :] if self.forecast else x, np)
-        second, first = np.moveaxis(np.sort(values)[..., -2:], -1, 0)
-        if (tied := first - second <= TIE * np.maximum(np.abs(first), 1)).any():
-            state = x[tied][0, -1].round(6).tolist()
-            raise InputError(
-                f"--loss {self.loss.name} takes the target's largest output as the class, and two outputs tie at the "
-                f"state {shorten(str(state), 60)}; choose a target with one largest output there, or another loss"
-            )
-
-    def examples(self, paths: Floats) -> tuple[Floats, Floats]:
-        """The inputs and labels of every window of (..., n, dim)."""
+    def examples(self, paths: Floats) -> Examples:
+        """Of every window of (..., n, dim)."""
         x = windows(paths, self.span)
         return self.inputs(x), self.labels(x, np)
 
     def losses(self, outputs: Any, x: Any, xp: Any) -> Any:
         """g = ℓ(T(x), f*(x)) from the outputs T(x), where xp is numpy, or torch if the task is smooth."""
         return self.loss.of(outputs, self.labels(x, xp), xp)
+
+    def target_limits(self) -> tuple[float, float] | None:
+        """Proved bounds on the Euclidean norm of the target, and of each of its first partial derivatives."""
+        states = 1 if self.forecast else self.architecture.window
+        return self.target.limits(states * self.architecture.dim, self.architecture.outputs)
+
+    def refuse_ties(self, x: Floats) -> None:
+        """Where the target's two largest outputs are equal, rounding would choose the class."""
+        ordered = np.sort(self._target_values(x, np))
+        largest = ordered[..., -1]
+        tied = largest - ordered[..., -2] <= TIE * np.maximum(np.abs(largest), 1)
+        if tied.any():
+            state = x[tied][0, -1].round(6).tolist()
+            raise InputError(
+                f"--loss {self.loss.name} takes the target's largest output as the class, and two outputs tie at the "
+                f"state {shorten(str(state), 60)}; choose a target with one largest output there, or another loss"
+            )
+
+    def _target_values(self, x: Any, xp: Any) -> Any:
+        return self.target.function(x[..., -1:, :] if self.forecast else x, xp)

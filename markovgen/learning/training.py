@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,21 +13,19 @@ from torch import Tensor
 from markovgen.common.blame import is_out_of_memory
 from markovgen.common.seeds import Purpose
 from markovgen.learning.device import send
-from markovgen.learning.families import FAMILIES, OneByOne, Stacked
+from markovgen.learning.family import ModelFamily
 from markovgen.learning.graphed import GraphedSteps
 from markovgen.learning.schedules import Schedule
-from markovgen.learning.steps import STEPS_PER_DRAW, Learner, Steps
-from markovgen.learning.task import Task
-from markovgen.runs.records import Stack
-from markovgen.transformer import fused
-from markovgen.transformer.architecture import Architecture
+from markovgen.learning.shape import Stack
+from markovgen.learning.steps import STEPS_PER_DRAW, Learner
+from markovgen.learning.task import Objective, Task
+from markovgen.learning.trainers import OneByOneTrainer, StackedTrainer, Steps, warn_uncompiled
 from simulators.arrays import Floats
 from simulators.errors import ComputationError
 from simulators.streams import generator
 
 GRAPHED = ("cuda",)  # the devices whose steps are captured
-CPU_CHUNK = 32  # beyond this the activations leave the cache, and a replica costs more
-CPU_CHUNK_WEIGHTS = 2**17  # and beyond this the weights and Adam's state do
+CPU_CHUNK_WEIGHTS = 2**17  # beyond this a stack's weights and Adam's state leave the cache
 CPU_CHUNK_BYTES = 2**28
 BLOW_UP = 100  # a replica has diverged if its loss ends above this many times (1 + its loss at the start)
 
@@ -45,22 +44,24 @@ class Trained:
         return {name: stack[index] for name, stack in self.weights.items()}
 
 
-def chunk_size(task: Task, schedule: Schedule, n: int, device: str) -> int:
-    """How many replicas to stack. It is an estimate: `train` halves a stack that does not fit."""
-    shape = task.architecture
-    if not isinstance(family := FAMILIES[type(shape)], Stacked):
+def chunk_size(objective: Objective[ModelFamily], schedule: Schedule, n: int, device: str) -> int:
+    """How many replicas to stack. It is an estimate: `train_on` halves a stack that does not fit."""
+    shape = objective.architecture
+    trainer = shape.trainer()
+    if not isinstance(trainer, StackedTrainer):
         return 1
-    example = task.span * shape.dim + shape.outputs
-    per_window = 2 * family.floats_per_window(shape) + 2 * STEPS_PER_DRAW * example
+    example = objective.span * shape.dim + shape.outputs
+    per_window = 2 * trainer.floats_per_window() + 2 * STEPS_PER_DRAW * example
     floats = schedule.batch * per_window + 5 * shape.parameters + 4 * n * example
     if device == "cuda":
         return max(1, torch.cuda.mem_get_info()[0] // 2 // (4 * floats))
-    cached = CPU_CHUNK // 2 if isinstance(shape, Architecture) and shape.window > 2 else CPU_CHUNK
-    return max(1, min(cached, max(2, CPU_CHUNK_WEIGHTS // shape.parameters), CPU_CHUNK_BYTES // (4 * floats)))
+    by_weights = max(2, CPU_CHUNK_WEIGHTS // shape.parameters)
+    by_memory = CPU_CHUNK_BYTES // (4 * floats)
+    return max(1, min(trainer.most_on_a_cpu(), by_weights, by_memory))
 
 
 def train(
-    task: Task,
+    task: Task[ModelFamily],
     schedule: Schedule,
     paths: Floats,
     replicas: Sequence[int],
@@ -73,7 +74,7 @@ def train(
 
 
 def train_on(
-    task: Task,
+    objective: Objective[ModelFamily],
     schedule: Schedule,
     x: Floats,
     y: Floats,
@@ -86,7 +87,8 @@ def train_on(
 
     `replicas` numbers them, and so names their random streams. `advance` is told of each batch of replica-steps done.
     """
-    family, done = FAMILIES[type(task.architecture)], 0
+    trainer = objective.architecture.trainer()
+    done = 0
 
     def count(work: int) -> None:
         nonlocal done
@@ -94,14 +96,12 @@ def train_on(
         advance(work)
 
     try:
-        if isinstance(family, OneByOne):
-            if schedule.compiled:
-                fused.usable(task)  # which says that it is not
-            return _fit_in_turn(family, task, schedule, x, y, replicas, seed, device, count)
+        if isinstance(trainer, OneByOneTrainer):
+            return _fit_in_turn(trainer, objective, schedule, x, y, replicas, seed, device, count)
         # A capture in inference mode would leave torch's own generator with tensors that only that mode may write.
-        untracked = torch.no_grad() if device in GRAPHED else torch.inference_mode()
+        untracked = torch.no_grad() if device in GRAPHED or trainer.uses_autograd else torch.inference_mode()
         with _flush_denormals(schedule.penalty > 0), untracked:
-            weights, diverged = fit(task, schedule, x, y, replicas, seed, device, count)
+            weights, diverged = fit(objective, schedule, x, y, replicas, seed, device, count)
         return Trained({name: weight.cpu().numpy() for name, weight in weights.items()}, diverged.cpu().numpy())
     except (RuntimeError, MemoryError) as error:
         if not is_out_of_memory(error):
@@ -111,11 +111,11 @@ def train_on(
         raise ComputationError(f"one replica does not fit in the {device} memory; lower --batch, --width or --window")
     advance(-done)
     halves = slice(len(x) // 2), slice(len(x) // 2, None)
-    return Trained.join([train_on(task, schedule, x[h], y[h], replicas[h], seed, device, advance) for h in halves])
+    return Trained.join([train_on(objective, schedule, x[h], y[h], replicas[h], seed, device, advance) for h in halves])
 
 
 def fit(
-    task: Task,
+    objective: Objective[ModelFamily],
     schedule: Schedule,
     x: Floats,
     y: Floats,
@@ -126,10 +126,12 @@ def fit(
 ) -> tuple[dict[str, Tensor], Tensor]:
     """A stack's weights and divergence flags, left on the device. No step waits for the device."""
     count, examples = x.shape[:2]
-    rows = [0, 0] if count == 1 and _multiplies_vectors(task, schedule) else list(range(count))
+    rows = [0, 0] if count == 1 and _multiplies_vectors(objective.architecture, schedule) else list(range(count))
     starts = [generator(seed, Purpose.WEIGHTS, replicas[row]) for row in rows]
-    streams = [generator(seed, Purpose.BATCHES, examples + task.span - 1, replicas[row]) for row in rows]
-    learner = Learner(task, schedule, x, y, rows, starts, device)
+    streams = [generator(seed, Purpose.BATCHES, examples + objective.span - 1, replicas[row]) for row in rows]
+    trainer = objective.architecture.trainer()
+    assert isinstance(trainer, StackedTrainer)
+    learner = Learner(trainer, objective.loss, schedule, x, y, rows, starts, device)
     take_steps = _choose_steps(learner)
     for index, block in enumerate(_batches(streams, examples, schedule)):
         if index == 0:
@@ -143,23 +145,23 @@ def fit(
     return {name: weight[:count] for name, weight in learner.weights.items()}, ~sound[:count]
 
 
-def _multiplies_vectors(task: Task, schedule: Schedule) -> bool:
+def _multiplies_vectors(architecture: ModelFamily, schedule: Schedule) -> bool:
     """For a product with a vector, a stack of one takes other routines than a larger one, and rounds differently."""
-    thin = any(1 in sizes for sizes in task.architecture.shapes().values())  # as in every transformer
+    thin = any(1 in sizes for sizes in architecture.shapes().values())  # as in every transformer
     return thin or schedule.batch == 1 or schedule.regulariser == "complexity"
 
 
 def _choose_steps(learner: Learner) -> Steps:
     if learner.device in GRAPHED:
         return GraphedSteps(learner)
-    if learner.schedule.compiled and learner.device == "cpu" and fused.usable(learner.task):
-        return fused.FusedSteps(learner)
+    if learner.schedule.compiled and learner.device == "cpu":
+        return learner.trainer.compiled_steps(learner.problem) or learner.plain_steps
     return learner.plain_steps
 
 
 def _fit_in_turn(
-    family: OneByOne,
-    task: Task,
+    trainer: OneByOneTrainer[Any],
+    objective: Objective[ModelFamily],
     schedule: Schedule,
     x: Floats,
     y: Floats,
@@ -168,9 +170,12 @@ def _fit_in_turn(
     device: str,
     advance: Callable[[int], None],
 ) -> Trained:
+    if schedule.compiled:
+        warn_uncompiled()
     parts = []
     for inputs, labels, replica in zip(x, y, replicas, strict=True):
-        weights = family.fit(task, schedule, inputs, labels, generator(seed, Purpose.WEIGHTS, replica), device)
+        rng = generator(seed, Purpose.WEIGHTS, replica)
+        weights = trainer.fit(objective.loss, schedule, inputs, labels, rng, device)
         diverged = any(weight.dtype.kind == "f" and np.isnan(weight).any() for weight in weights.values())
         parts.append(Trained({name: weight[None] for name, weight in weights.items()}, np.array([diverged])))
         advance(schedule.steps)

@@ -1,69 +1,63 @@
-"""A result as the document in result.json. docs/results.md describes it."""
+"""The document in a run's result.json. docs/reference/stored-formats.md describes it."""
 
-from dataclasses import asdict
+from dataclasses import dataclass
 
-from markovgen.common.strict_json import Document, plain
-from markovgen.common.versions import software_versions
-from markovgen.runs.data.labelled_table import LabelledTable
-from markovgen.runs.models import shape_fields
-from markovgen.runs.records import Result
-from simulators import PROCESSES, Process
-from simulators.custom.simulated import SimulatedProcess
+from markovgen.common.documents import Malformed, from_json
+from markovgen.common.strict_json import Json
+from markovgen.learning.shape import Stack
+from markovgen.runs.models import read_architecture
+from markovgen.runs.records import DataRecord, Examination, NetworkSpectra
+from markovgen.runs.settings import RunSettings
+from markovgen.runs.upgrade import upgraded
+from simulators.arrays import Floats
 
 FORMAT = 1
 
 
-def to_document(result: Result) -> Document:
-    spec, task = result.spec, result.spec.make_task()
-    return plain(
-        {
-            "format": FORMAT,
-            "process": _table(spec.labelled) if spec.labelled else _process(spec.chain),
-            "settings": spec.settings(),
-            "unused_settings": sorted(spec.unused),
-            "inputs": spec.inputs,
-            "architecture": shape_fields(task.architecture),
-            "task": {"target": task.target.formula, "loss": task.loss.formula},
-            "checks": [asdict(check) for check in result.checks],
-            "distances": [asdict(cell) for cell in result.distances],
-            "rates": [asdict(point) for point in result.rates],
-            "rows": [
-                {name: each for name, each in vars(row).items() if name != "more"} | row.more for row in result.rows
-            ],
-            "transients": [asdict(curve) for curve in result.transients],
-            "curves": result.curves and asdict(result.curves),
-            "forecast": result.forecast and asdict(result.forecast),
-            "path_length": result.path_length,
-            "spectra": result.spectra,
-            "predicted": result.predicted,
-            "seconds": result.seconds,
-            "device": result.device,
-            "versions": software_versions("numpy", "numba", "scipy", "torch"),
-        }
-    )
+@dataclass(frozen=True)
+class TaskWords:
+    target: str
+    loss: str
 
 
-def _process(process: Process) -> Document:
-    return {
-        "name": process.name,
-        "dim": process.dim,
-        "kappa": process.kappa,
-        "parameters": process.parameters,
-        "constants": asdict(process.constants),
-        "kappa_estimate": asdict(process.contraction) if isinstance(process, SimulatedProcess) else None,
-        "own": type(process) is not PROCESSES.get(process.name),
-        "breaks": process.breaks,
-        "notes": process.notes if isinstance(process, SimulatedProcess) else [],
-    }
+@dataclass(frozen=True, kw_only=True)
+class RunDocument(Examination):
+    format: int
+    process: DataRecord
+    settings: RunSettings
+    unused_settings: list[str]
+    inputs: int
+    architecture: Json  # the fields depend on the family, and `read_architecture` checks them
+    task: TaskWords
+    spectra: list[NetworkSpectra]
+    seconds: dict[str, float]
+    device: str
+    versions: dict[str, str]
+    checksums: dict[str, str] | None = None  # of the files of arrays, by name. Older runs have none
 
 
-def _table(table: LabelledTable) -> Document:
-    return {
-        "name": table.name,
-        "dim": len(table.columns),
-        "parameters": {"label": table.label, "classes": len(table.classes), "rows": len(table.codes)},
-        **dict.fromkeys(("kappa", "constants", "kappa_estimate", "breaks")),
-        "notes": [],
-        "columns": table.columns,
-        "classes": table.classes,
-    }
+@dataclass(frozen=True)
+class RunResult:
+    document: RunDocument
+    paths: Floats  # (replica, longest n, dim); a shorter path is the start of the longest
+    weights: dict[int, Stack]  # by n
+
+
+def typed_document(stored: Json) -> RunDocument:
+    """From any version that was ever stored. It raises `Malformed` if a field is missing or of the wrong type."""
+    document = from_json(RunDocument, upgraded(stored))
+    _check_consistency(document)
+    return document
+
+
+def _check_consistency(document: RunDocument) -> None:
+    """What every reader relies on, beyond the types."""
+    read_architecture(document.architecture)
+    settings = document.settings
+    for name in ("n", "t", "s", "future"):
+        if not getattr(settings, name):
+            raise Malformed("is empty", f"settings.{name}")
+    if not 0 < settings.delta < 1:
+        raise Malformed("is not between 0 and 1", "settings.delta")
+    if all(row.diverged for row in document.rows):
+        raise Malformed("has no trained network", "rows")

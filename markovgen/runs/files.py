@@ -1,6 +1,7 @@
 """The contents of a run's files, written and read."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,15 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from markovgen.common.digests import digest, file_digest
+from markovgen.common.documents import Malformed
 from markovgen.common.folder import PATHS, RESULT, WEIGHTS
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
 from markovgen.common.versions import read_versioned
-from markovgen.runs.document import FORMAT, to_document
-from markovgen.runs.models import shape_from
-from markovgen.runs.records import Result, Stack
+from markovgen.learning.shape import Stack
+from markovgen.runs.document import FORMAT, RunDocument, RunResult, typed_document
+from markovgen.runs.models import read_architecture
 from simulators.arrays import Floats
 from simulators.errors import InputError
-
-CHECKSUMS = "checksums"  # the document's field. Older runs lack it
 
 
 class DamagedRun(InputError):
@@ -31,12 +31,12 @@ class DamagedRun(InputError):
         return f"{self.cause}; restore it from a copy, or run again"
 
 
-def stored_form(result: Result) -> tuple[Document, dict[str, bytes]]:
+def stored_form(result: RunResult) -> tuple[RunDocument, dict[str, bytes]]:
     """The document, and the files of arrays whose checksums it holds."""
     weights = {weight_key(n, name): array for n, stack in result.weights.items() for name, array in stack.items()}
     arrays = {PATHS: array_bytes({"paths": result.paths}), WEIGHTS: array_bytes(_without_objects(weights))}
     checksums = {name: digest(data) for name, data in arrays.items()}
-    return to_document(result) | {CHECKSUMS: checksums}, arrays
+    return replace(result.document, checksums=checksums), arrays
 
 
 def _without_objects(weights: Stack) -> Stack:
@@ -60,32 +60,32 @@ def array_bytes(arrays: Mapping[str, NDArray[Any]]) -> bytes:
     return save({name: np.ascontiguousarray(array) for name, array in arrays.items()}, {"format": str(FORMAT)})
 
 
-def read_path(folder: Path, document: Document, replica: int) -> Floats:
+def read_path(folder: Path, document: RunDocument, replica: int) -> Floats:
     """One replica's longest path."""
-    shape = document["settings"]["n"][-1], document["process"]["dim"]
+    shape = document.settings.n[-1], document.process.dim
     return _read_replica(folder / PATHS, document, "", replica, {"paths": shape})["paths"]
 
 
-def read_weights(folder: Path, document: Document, n: int, replica: int) -> Stack:
-    shapes = shape_from(document["architecture"]).shapes()
+def read_weights(folder: Path, document: RunDocument, n: int, replica: int) -> Stack:
+    shapes = read_architecture(document.architecture).shapes()
     return _read_replica(folder / WEIGHTS, document, weight_key(n, ""), replica, shapes)
 
 
-def check_checksum(file: Path, document: Document) -> None:
+def check_checksum(file: Path, document: RunDocument) -> None:
     """A document with no checksums passes."""
     try:
-        if CHECKSUMS in document and file_digest(file) != document[CHECKSUMS].get(file.name):
+        if document.checksums is not None and file_digest(file) != document.checksums.get(file.name):
             raise DamagedRun(f"{file} is damaged (its checksum is not the one in {RESULT})")
     except OSError as error:
         raise DamagedRun(f"{file} is missing or damaged ({error.strerror})") from None
 
 
 def _read_replica(
-    file: Path, document: Document, prefix: str, replica: int, shapes: Mapping[str, tuple[int, ...]]
+    file: Path, document: RunDocument, prefix: str, replica: int, shapes: Mapping[str, tuple[int, ...]]
 ) -> Stack:
     """One replica's part of each array whose key has this prefix. Those in `shapes` must be there."""
     check_checksum(file, document)
-    replicas = document["settings"]["replicas"]
+    replicas = document.settings.replicas
     try:
         with safe_open(file, framework="numpy") as arrays:
             keys = [key for key in arrays.keys() if key.startswith(prefix)]  # noqa: SIM118, as it is no dict
@@ -102,10 +102,14 @@ def _read_replica(
         raise DamagedRun(f"{file} is missing or damaged ({error})") from None
 
 
-def read_document(folder: Path) -> Document:
+def read_result(folder: Path) -> tuple[Json, RunDocument]:
+    """The document as it is stored, and as today's record."""
     file = folder / RESULT
     damaged = InputError(f"{file} is not JSON; restore it, or run again")
-    document = read_versioned(file, FORMAT, of="a finished run", damaged=damaged)
-    if not document.keys() >= {"settings", "architecture", "rows", "checks"}:
+    stored = read_versioned(file, FORMAT, of="a finished run", damaged=damaged)
+    if stored.keys().isdisjoint({"architecture", "rows"}):
         raise InputError(f"{file} is not a markovgen result; give the folder of a finished run")
-    return document
+    try:
+        return stored, typed_document(stored)
+    except Malformed as error:
+        raise DamagedRun(f"{file} is damaged ({error})") from None

@@ -1,66 +1,41 @@
-"""One spec in, one result out. Only this package knows the order of the stages, and it writes no file."""
+"""One plan in, one result out. It writes no file."""
 
 from markovgen.common.progress import Progress, no_progress
-from markovgen.common.seeds import Purpose
-from markovgen.common.windows import windows
+from markovgen.common.versions import software_versions
 from markovgen.learning.device import one_thread
-from markovgen.runs.data.table import run_on_table
-from markovgen.runs.records import Result
-from markovgen.runs.spec import RunSpec
-from markovgen.runs.stages.certificates import bound_networks, distance_bounds
-from markovgen.runs.stages.checking import run_checks
-from markovgen.runs.stages.composition import predicted
+from markovgen.runs.document import FORMAT, RunDocument, RunResult, TaskWords
+from markovgen.runs.models import stored_architecture
+from markovgen.runs.plan import RunPlan
+from markovgen.runs.settings import storable
 from markovgen.runs.stages.context import Context
-from markovgen.runs.stages.distances import training_distances
-from markovgen.runs.stages.forecast import decompose
-from markovgen.runs.stages.networks import score_networks, search_classes, train_networks
-from markovgen.runs.stages.pictures import make_curves
-from markovgen.runs.stages.rows import make_rows, spectra
-from simulators.streams import generator
+from markovgen.runs.stages.networks import score_networks, train_networks
+from markovgen.runs.stages.rows import make_rows, network_spectra
 
 
 @one_thread()
-def run_pipeline(spec: RunSpec, device: str = "cpu", jobs: int = 1, progress: Progress = no_progress) -> Result:
-    context = Context(spec, spec.chain, spec.make_task(), device, jobs, progress)
-    if spec.labelled:
-        return run_on_table(context, spec.labelled)
-    process, task = context.process, context.task
+def run_pipeline(plan: RunPlan, device: str = "cpu", jobs: int = 1, progress: Progress = no_progress) -> RunResult:
+    context = Context(settings=plan.settings, objective=plan.objective, device=device, jobs=jobs, progress=progress)
     with context.stage("simulate"):
-        process.law()  # a user's process estimates its constants here: once, and before any thread asks
-        paths = process.simulate(spec.n[-1], spec.replicas, spec.seed, jobs=jobs)
-        if task.loss.classifies:
-            for path in paths:
-                task.refuse_ties(windows(path, spec.span))
-            if atoms := process.law(window=spec.span).atoms():
-                task.refuse_ties(atoms.points.reshape(-1, spec.span, process.dim))
+        sample = plan.data.draw(context)
     with context.stage("train"):
-        trained = train_networks(context, lambda n, part: task.examples(paths[part.start : part.stop, :n]))
+        trained = train_networks(sample)
     with context.stage("score"):
-        scores = score_networks(context, paths, trained)
-        measured = training_distances(context, paths) if spec.distances else {}
-        curves = make_curves(context, scores, paths[0])
-        forecast = None
-        if task.forecast and process.markov and spec.loss == "squared":
-            forecast = decompose(process, task.target, generator(spec.seed, Purpose.BAYES_RISK))
+        scores = score_networks(sample, trained)
     with context.stage("bound"):
-        bounds = distance_bounds(context)
-        gap_bounds, path_length = bound_networks(context, scores, bounds)
-    with context.stage("adversary"):
-        adversaries = search_classes(context, paths, scores)
-    rows = make_rows(context, scores, measured, gap_bounds, adversaries)
-    with context.stage("check"):
-        checked = run_checks(context, rows, measured, bounds)
-    return Result(
-        spec,
-        device,
-        rows,
-        context.seconds,
-        paths,
-        {n: stack.weights for n, stack in trained.items()},
-        *checked,
-        curves=curves,
-        forecast=forecast,
-        spectra=spectra(scores),
-        predicted=predicted(task),
-        path_length=path_length,
+        rows = make_rows(sample, scores)
+    examination = sample.examine(scores, rows)
+    document = RunDocument(
+        **vars(examination),
+        format=FORMAT,
+        process=plan.data.record(),
+        settings=storable(plan.settings),
+        unused_settings=plan.unused,
+        inputs=plan.inputs,
+        architecture=stored_architecture(plan.objective.architecture),
+        task=TaskWords(plan.data.target_words, plan.objective.loss.formula),
+        spectra=network_spectra(scores),
+        seconds=context.seconds,
+        device=device,
+        versions=software_versions("numpy", "numba", "scipy", "torch"),
     )
+    return RunResult(document, sample.paths, {n: stack.weights for n, stack in trained.items()})

@@ -1,22 +1,45 @@
-"""What the stages hand each other. docs/results.md describes the fields as they are stored."""
+"""The parts of a run's document. docs/reference/stored-formats.md describes their fields."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
-from markovgen.runs.spec import RunSpec
-from simulators.arrays import Floats
+from markovgen.bounds.distance import DistanceBound
+from markovgen.common.documents import inline
+from markovgen.composition.measures import BlockSpectra, KernelChoice, ReluNorms
+from markovgen.composition.targets import PredictedRates
+from markovgen.learning.risks import Risk
+from simulators.base import Constants
+from simulators.custom.contraction import Contraction
 
 Verdict = Literal["pass", "fail", "inconclusive", "vacuous"]
-Stack = dict[str, NDArray[Any]]  # weights by name: of one replica, or each with a leading replica axis
 TRANSIENT_FLOOR = 1e-9  # below this, W1 between two laws is too near its own rounding error to use
 
 
 @dataclass(frozen=True)
-class Cell:
-    """One setting at which the bound is stated."""
+class TableColumns:
+    columns: tuple[str, ...]
+    classes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class DataRecord:
+    """Where the data came from. Only a process has constants."""
+
+    name: str
+    dim: int
+    parameters: dict[str, Any]
+    kappa: float | None = None
+    constants: Constants | None = None
+    kappa_estimate: Contraction | None = None
+    own: bool = False  # whether it is a user's process
+    breaks: str | None = None
+    notes: tuple[str, ...] = ()
+    table: TableColumns | None = inline()
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One N, t, s and kind of future, at which a bound is stated."""
 
     n: int
     t: float
@@ -25,30 +48,24 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Risk:
-    value: float
-    error: float  # the change at the last refinement if "numerical", the standard error if "estimated"
-    kind: Literal["numerical", "estimated"]
+class ErrorRates:
+    empirical_error_rate: float
+    future_error_rate: float
 
 
 @dataclass(frozen=True)
-class Distances:
-    """For each of several paths, lower ≤ distance ≤ upper, and the best guess in between."""
+class ConstantRisk:
+    constant_risk: float  # of predicting the mean training label
 
-    value: Floats
-    lower: Floats
-    upper: Floats
-    kind: Literal["numerical", "estimated"]
 
-    @staticmethod
-    def join(parts: "list[Distances]") -> "Distances":
-        value, lower, upper = (np.concatenate([getattr(p, end) for p in parts]) for end in ("value", "lower", "upper"))
-        return Distances(value, lower, upper, "estimated" if any(p.kind == "estimated" for p in parts) else "numerical")
+@dataclass(frozen=True)
+class Invariance:
+    invariance_error: float | None
 
 
 @dataclass(frozen=True)
 class Row:
-    """One network in one cell. What depends on the network is None if it diverged."""
+    """One network in one scenario. What depends on the network is None if it diverged."""
 
     n: int
     t: float
@@ -86,11 +103,16 @@ class Row:
     adversarial_gap: float | None = None
     adversarial_gap_error: float | None = None
     adversarial_gap_kind: str | None = None
-    more: dict[str, Any] = field(default_factory=dict)  # fields that only some models, targets or losses have
+    # Only some models, targets or losses have these.
+    error_rates: ErrorRates | None = inline()
+    constant: ConstantRisk | None = inline()
+    invariance: Invariance | None = inline()
+    kernel: KernelChoice | None = inline()
+    relu: ReluNorms | None = inline()
 
     @property
-    def cell(self) -> Cell:
-        return Cell(self.n, self.t, self.s, self.future)
+    def scenario(self) -> Scenario:
+        return Scenario(self.n, self.t, self.s, self.future)
 
 
 @dataclass(frozen=True)
@@ -134,22 +156,26 @@ class Transient:
 
 
 @dataclass(frozen=True)
-class CellDistances:
-    """d_s in one cell, beside its bound: on the checks' own paths, else on the training paths, else on none."""
+class ScenarioDistances:
+    """d_s in one scenario, beside its bound: on the checks' own paths, else on the training paths, else on none."""
 
     n: int
     t: float
     s: int
     future: str
-    bound: dict[str, Any]
+    bound: DistanceBound
     paths: int = 0
     mean: float | None = None
     mean_lower: float | None = None
     mean_upper: float | None = None
     quantile: float | None = None  # at 1 − δ
     kind: str | None = None
-    surely_above: int = 0  # paths whose lower end exceeds the bound
-    possibly_above: int = 0  # and whose upper end does
+    surely_above: int | None = 0  # paths whose lower end exceeds the bound
+    possibly_above: int | None = 0  # and whose upper end does. The earliest runs counted neither
+
+    @property
+    def scenario(self) -> Scenario:
+        return Scenario(self.n, self.t, self.s, self.future)
 
 
 @dataclass(frozen=True)
@@ -186,19 +212,32 @@ class Decomposition:
 
 
 @dataclass(frozen=True)
-class Result:
-    spec: RunSpec
-    device: str
+class PathLength:
+    """The N at which one network's loss has a bound of `epsilon` on its gap, which is `share` of its training risk."""
+
+    n: int
+    replica: int
+    epsilon: float
+    share: float
+    needed: int | None
+
+
+@dataclass(frozen=True)
+class NetworkSpectra(BlockSpectra):
+    n: int
+    replica: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examination:
+    """The rows, and whatever else the kind of data allowed to be found."""
+
     rows: list[Row]
-    seconds: dict[str, float]
-    paths: Floats  # (replica, longest n, dim); a shorter path is the start of the longest
-    weights: dict[int, Stack]  # by n
     checks: list[Check] = field(default_factory=list)
-    distances: list[CellDistances] = field(default_factory=list)
+    distances: list[ScenarioDistances] = field(default_factory=list)
     rates: list[RatePoint] = field(default_factory=list)
     transients: list[Transient] = field(default_factory=list)
     curves: Curves | None = None
     forecast: Decomposition | None = None
-    spectra: list[dict[str, Any]] = field(default_factory=list)  # singular values of each ReLU network
-    predicted: dict[str, Any] | None = None  # the second paper's rates for a drawn target
-    path_length: dict[str, Any] | None = None
+    path_length: PathLength | None = None
+    predicted: PredictedRates | None = None

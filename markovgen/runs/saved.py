@@ -3,21 +3,23 @@
 import math
 import os
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from markovgen.common.digests import file_stamp
 from markovgen.common.folder import PATHS, WEIGHTS
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
+from markovgen.composition.targets import DRAWN
+from markovgen.learning.family import ModelFamily
 from markovgen.learning.losses import ALL_LOSSES, SmoothLoss
+from markovgen.learning.shape import Stack
 from markovgen.learning.targets import TARGETS
 from markovgen.learning.task import Task
-from markovgen.runs.files import CHECKSUMS, DamagedRun, check_checksum, read_document, read_path, read_weights
-from markovgen.runs.models import MODELS, Kernel, OwnModel, shape_from
-from markovgen.runs.records import Stack
-from markovgen.runs.target_choice import DRAWN, make_target
+from markovgen.runs.document import RunDocument
+from markovgen.runs.files import DamagedRun, check_checksum, read_path, read_result, read_weights
+from markovgen.runs.models import read_architecture
+from markovgen.runs.targets import choose_target
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_int
 
@@ -33,7 +35,7 @@ class SavedRun:
     """`result` is the document in result.json. Paths and weights are read when asked for, and checked then."""
 
     def __init__(self, folder: Path) -> None:
-        self.result = read_document(folder)
+        self.result, self._document = read_result(folder)
         self.folder = folder.resolve()
         self._compared: dict[tuple[int, int], object] = {}  # the files' stamps when each network's risk was right
 
@@ -41,17 +43,17 @@ class SavedRun:
         return f"load_run({str(self.folder)!r})"
 
     @property
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Json]:
         return self.result["rows"]
 
     @property
-    def checks(self) -> list[dict[str, Any]]:
+    def checks(self) -> list[Json]:
         return self.result["checks"]
 
     def path(self, n: int, replica: int) -> Floats:
         """The training path X_1..X_n, as (n, dim)."""
         replica = self._check(n, replica)
-        path = read_path(self.folder, self.result, replica)[: int(n)].copy()
+        path = read_path(self.folder, self._document, replica)[: int(n)].copy()
         self._compare_risk(int(n), replica)
         return path
 
@@ -60,40 +62,30 @@ class SavedRun:
 
         For a torch module of your own only the weights are stored, so pass it again as `like`.
         """
-        from markovgen.learning.families import as_module
-        from markovgen.learning.own import restore
-
-        replica, shape = self._check(n, replica), shape_from(self.result["architecture"])
-        weights = read_weights(self.folder, self.result, int(n), replica)
+        replica = self._check(n, replica)
+        architecture = read_architecture(self._document.architecture)
+        weights = read_weights(self.folder, self._document, int(n), replica)
         self._compare_risk(int(n), replica)
-        if not isinstance(shape, OwnModel):
-            module: Any = as_module(shape, weights)
+        module: Any = architecture.stored_module(weights, like)
+        if architecture.stored_whole:
             module.origin = str(self.folder), int(n), replica  # `certify` finds the task and the path by it
-            return module
-        if not weights:
-            raise InputError("a model with fit and predict is not stored; fit it again on run.path(n, replica)")
-        if like is None and (settings := self.result["settings"])["model"] in MODELS:
-            sizes: Any = SimpleNamespace(**settings, state_dim=shape.dim)  # a spec would make the process again
-            like = vars(MODELS[settings["model"]].shape(sizes, shape.outputs))["model"]
-        if like is None:
-            raise InputError("only the weights of your own module are stored; pass that module as like=")
-        return restore(like, weights)
+        return module
 
     def _compare_risk(self, n: int, replica: int) -> None:
         """In place of the checksums that an older run lacks. With one of the two files gone, the other still opens."""
         files = self.folder / PATHS, self.folder / WEIGHTS
-        if CHECKSUMS in self.result or not all(file.is_file() for file in files):
+        if self._document.checksums is not None or not all(file.is_file() for file in files):
             return
         stamps = [file_stamp(file) for file in files]
         if None in stamps or self._compared.get((n, replica)) != stamps:
-            _check_network(self.folder, self.result, _task_of(self.result), n, replica)
+            _check_network(self.folder, self._document, stored_task(self._document), n, replica)
             self._compared[n, replica] = stamps
 
     def _check(self, n: int, replica: int) -> int:
-        settings = self.result["settings"]
-        if n not in settings["n"]:
-            raise InputError(f"this run has no n = {n!r}; choose from: {', '.join(map(str, settings['n']))}")
-        return check_int("replica", replica, 0, settings["replicas"] - 1)
+        settings = self._document.settings
+        if n not in settings.n:
+            raise InputError(f"this run has no n = {n!r}; choose from: {', '.join(map(str, settings.n))}")
+        return check_int("replica", replica, 0, settings.replicas - 1)
 
 
 def load_run(folder: str | os.PathLike[str]) -> SavedRun:
@@ -101,28 +93,33 @@ def load_run(folder: str | os.PathLike[str]) -> SavedRun:
     return SavedRun(Path(folder).expanduser())
 
 
-def check_arrays(folder: Path, document: Document) -> None:
+def document_of(run: SavedRun) -> RunDocument:
+    """The typed record, which is no part of the public interface."""
+    return run._document
+
+
+def check_arrays(folder: Path, document: RunDocument) -> None:
     """Raise DamagedRun unless all of a run's paths and weights are as it stored them, as far as that can be told."""
-    if CHECKSUMS in document:
+    if document.checksums is not None:
         for name in (PATHS, WEIGHTS):
             check_checksum(folder / name, document)
         return
-    task = _task_of(document)
-    for n in document["settings"]["n"]:
-        for replica in range(document["settings"]["replicas"]):
+    task = stored_task(document)
+    for n in document.settings.n:
+        for replica in range(document.settings.replicas):
             _check_network(folder, document, task, n, replica)
 
 
-def _check_network(folder: Path, document: Document, task: Task | None, n: int, replica: int) -> None:
+def _check_network(folder: Path, document: RunDocument, task: Task[ModelFamily] | None, n: int, replica: int) -> None:
     """Check the shapes, and the training risk too if there is a `task` and the network did not diverge."""
     path = read_path(folder, document, replica)[:n]
     weights = read_weights(folder, document, n, replica)
-    risks = (row["empirical_risk"] for row in document["rows"] if (row["n"], row["replica"]) == (n, replica))
+    risks = (row.empirical_risk for row in document.rows if (row.n, row.replica) == (n, replica))
     stored = next(risks, None)
     if task is None or stored is None:
         return
     recomputed = _training_risk(task, weights, path)
-    magnified = document["settings"]["target"] in DRAWN or isinstance(task.architecture, Kernel)
+    magnified = document.settings.target in DRAWN or document.settings.model == "kernel"
     slope = 2 * math.sqrt(stored) + OUTPUT_ROUNDING if isinstance(task.loss, SmoothLoss) else 1.0
     allowed = stored * (MAGNIFIED_TOLERANCE if magnified else TOLERANCE) + slope * OUTPUT_ROUNDING
     if recomputed is not None and not abs(recomputed - stored) <= allowed:
@@ -132,9 +129,9 @@ def _check_network(folder: Path, document: Document, task: Task | None, n: int, 
         )
 
 
-def _training_risk(task: Task, weights: Stack, path: Floats) -> float | None:
+def _training_risk(task: Task[ModelFamily], weights: Stack, path: Floats) -> float | None:
     """None if today's rules refuse the task's labels."""
-    from markovgen.learning.network_loss import NetworkLoss
+    from markovgen.learning.network_loss import TrainedModel
 
     if not np.isfinite(path).all():
         return math.nan
@@ -143,18 +140,15 @@ def _training_risk(task: Task, weights: Stack, path: Floats) -> float | None:
             inputs, labels = task.examples(path)
         except InputError:
             return None
-        return float(task.loss.of(NetworkLoss(task, weights).outputs(inputs), labels, np).mean())
+        return float(task.loss.of(TrainedModel(task.architecture, weights)(inputs), labels, np).mean())
 
 
-def _task_of(document: Document) -> Task | None:
-    """None if the run needs what it does not hold: a table's labels, or a user's model or target."""
-    settings = document["settings"]
-    shape = shape_from(document["architecture"])
-    known = settings["target"] in (*TARGETS, *DRAWN) and settings["loss"] in ALL_LOSSES
-    if settings.get("table") or isinstance(shape, OwnModel) or not known:
+def stored_task(document: RunDocument) -> Task[ModelFamily] | None:
+    """None if the run needs what it does not hold: the data's own labels, or a user's model or target."""
+    settings = document.settings
+    architecture = read_architecture(document.architecture)
+    named = settings.target in (*TARGETS, *DRAWN) and settings.loss in ALL_LOSSES
+    if "target" in document.unused_settings or not (named and architecture.stored_whole):
         return None
-    forecast = settings["task"] == "forecast"
-    states = 1 if forecast else shape.window
-    parameters = settings.get("target_param", {})
-    target, _, _ = make_target(settings["target"], parameters, states, shape.dim, settings["seed"])
-    return Task(shape, target, ALL_LOSSES[settings["loss"]], forecast)
+    target = choose_target(settings, architecture.dim).target
+    return Task(architecture=architecture, loss=ALL_LOSSES[settings.loss], forecast=settings.forecast, target=target)

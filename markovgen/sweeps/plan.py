@@ -4,12 +4,16 @@ import hashlib
 import json
 import re
 import warnings
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
+from markovgen.common.documents import to_json
 from markovgen.common.strict_json import plain
-from markovgen.runs.spec import RunSpec
-from markovgen.sweeps.estimate import Cost, estimate
+from markovgen.learning.family import Cost
+from markovgen.runs.data.chain import ChainSource
+from markovgen.runs.estimate import estimate
+from markovgen.runs.plan import DECLARED, RunPlan, plan_run
+from markovgen.runs.settings import storable
 from markovgen.sweeps.sources import Source, located, read_source, references
 from markovgen.sweeps.study import Settings, Study, flatten, nest
 from simulators import Process
@@ -55,7 +59,7 @@ def describe(axes: Settings) -> str:
 
 def in_study_terms(message: str) -> str:
     """A run's messages name flags, and a study has keys."""
-    keys = {item.name.replace("_", "-"): item.name for item in fields(RunSpec)}
+    keys = {name.replace("_", "-"): name for name in DECLARED}
     return re.sub(r"--([a-z][a-z-]*)", lambda flag: keys.get(flag[1], flag[0]), message)
 
 
@@ -66,12 +70,12 @@ class _Planner:
         self._processes: dict[str, Process] = {}  # a user's takes a second to compile, so each is made once
 
     def cell(self, axes: Settings, given: Settings) -> PlannedCell:
-        spec = self._spec(given)
-        settings = plain(spec.settings()) | references(given)
-        return PlannedCell(self._key(given, settings), axes, given, settings, self._sources_of(given), estimate(spec))
+        plan = self._plan(given)
+        settings = to_json(storable(plan.settings)) | references(given)
+        return PlannedCell(self._key(given, settings), axes, given, settings, self._sources_of(given), estimate(plan))
 
     def _key(self, given: Settings, settings: Settings) -> str:
-        """A digest of the given settings that make a difference, as RunSpec has normalised them.
+        """A digest of the given settings that make a difference, in their normal form.
 
         So spelling out a default changes no key, nor does a later release with more settings. Defaults depend on
         other settings, so the way to know one is to leave the setting out and look.
@@ -89,21 +93,21 @@ class _Planner:
 
     def _gives(self, given: Settings, settings: Settings) -> bool:
         try:
-            found = self._spec(given).settings() | references(given)
+            resulting = to_json(storable(self._plan(given).settings)) | references(given)
         except InputError:
             return False
-        return all(plain(value) == settings[name] for name, value in found.items())
+        return resulting == settings
 
-    def _spec(self, given: Settings) -> RunSpec:
+    def _plan(self, given: Settings) -> RunPlan:
         which = repr([given.get(name) for name in OF_PROCESS])
-        with located(given, self._sources_of(given), "never") as found:
+        with located(given, self._sources_of(given), "never") as settings:
             if which in self._processes:
-                others = {name: value for name, value in found.items() if name not in OF_PROCESS}
-                return RunSpec.from_settings(others | {"process": self._processes[which]})
-            spec = RunSpec.from_settings(found)
-            if "process" in references(given) and spec.table is None:
-                self._processes[which] = spec.chain
-            return spec
+                others = {name: value for name, value in settings.items() if name not in OF_PROCESS}
+                return plan_run(**others, process=self._processes[which])
+            plan = plan_run(**settings)
+            if "process" in references(given) and isinstance(plan.data, ChainSource):
+                self._processes[which] = plan.data.process
+            return plan
 
     def _sources_of(self, given: Settings) -> dict[str, Source]:
         written = references(given).values()

@@ -12,8 +12,8 @@ from typing import Any
 from markovgen.common import numerics
 from markovgen.common.folder import RESULT
 from markovgen.common.strict_json import dumps
-from markovgen.runs.validation import check_machine
-from markovgen.sweeps.estimate import START_SECONDS
+from markovgen.runs.estimate import START_SECONDS
+from markovgen.runs.plan import check_machine
 from markovgen.sweeps.local import require_psutil, run_here, run_locally, usable_gpus
 from markovgen.sweeps.plan import PlannedCell, plan_cells
 from markovgen.sweeps.sources import input_files
@@ -64,14 +64,14 @@ def _is_lacking(stored: SweepCell, options: Options) -> bool:
 
 def _damage(stored: SweepCell) -> str | None:
     """What is wrong with the files that were kept for a cell, if anything is."""
-    from markovgen.runs.files import DamagedRun, read_document
+    from markovgen.runs.files import DamagedRun, read_result
     from markovgen.runs.saved import check_arrays
 
     if stored.run_folder is None:
         return None
-    document = stored.document
     try:
-        if read_document(stored.run_folder) == document:
+        kept, document = read_result(stored.run_folder)
+        if kept == stored.document:
             check_arrays(stored.run_folder, document)
             return None
     except DamagedRun as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from markovgen.common.disk import replace_file
-from markovgen.common.inputs import sweep_inputs
+from markovgen.sweeps.inputs import sweep_inputs
 from markovgen.sweeps.storage import SweepCell, machines, read_sweep
 from markovgen.sweeps.table import csv_bytes, labelled, to_table
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from markovgen.common.strict_json import Document, dumps
+from markovgen.common.strict_json import Json, dumps
 from markovgen.common.versions import read_versioned
 from simulators.errors import InputError
 
@@ -35,7 +35,7 @@ class SweepCell:
     seconds: float = field(default=0.0, repr=False)
 
     @property
-    def document(self) -> Document | None:
+    def document(self) -> Json | None:
         """What a run's result.json holds, or None unless the cell is done. Each use reads the file."""
         if self.status != "done":
             return None

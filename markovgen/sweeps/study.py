@@ -6,12 +6,12 @@ import math
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from markovgen.runs.spec import RunSpec
-from markovgen.runs.target_choice import DRAWN
+from markovgen.composition.targets import DRAWN
+from markovgen.runs.plan import DECLARED
 from simulators import PROCESSES
 from simulators.errors import InputError, check_choice
 
@@ -60,7 +60,7 @@ class Study:
     file: Path | None = None
 
     def points(self) -> Iterator[tuple[Settings, Settings]]:
-        """Each cell's place on the axes, and its settings as RunSpec takes them. The last axis turns fastest."""
+        """Each cell's place on the axes, and its settings as `plan_run` takes them. The last axis turns fastest."""
         for label, case in (self.cases or {"": {}}).items():
             for values in itertools.product(*self.grid.values()):
                 axes = dict(zip(self.grid, values, strict=True))
@@ -72,7 +72,7 @@ class Study:
 
 
 def read_study(study: str | os.PathLike[str] | Mapping[str, Any]) -> Study:
-    """Check a study's shape and its keys. RunSpec checks the values."""
+    """Check a study's shape and its keys. Planning checks the values."""
     if isinstance(study, Mapping):
         return _parse(study, "", Path.cwd())
     if not isinstance(study, str | os.PathLike):
@@ -108,7 +108,7 @@ def nest(flat: Settings) -> Settings:
 
 def _parse(tables: Mapping[str, Any], name: str, folder: Path) -> Study:
     for key in tables:
-        if key in _setting_names():
+        if key in DECLARED:
             raise InputError(f"{key} is outside any table; put it under [run] or [grid]")
         check_choice("table", key, TABLES)
     run, grid = (_leaves(f"[{key}]", tables.get(key, {})) for key in ("run", "grid"))
@@ -159,15 +159,16 @@ def _cases(tables: Any) -> dict[str, Settings]:
 def _leaves(where: str, table: Any) -> Settings:
     if not isinstance(table, Mapping):
         raise InputError(f"{where} must be a table of settings; got {table!r}")
-    leaves, tables = {}, [item.name for item in fields(RunSpec) if item.default is MISSING]
+    leaves = {}
+    tables = [name for name, declared in DECLARED.items() if declared.rule.form is dict]
     for written, value in table.items():
         setting, dot, rest = str(written).partition(".")
         if setting in ("jobs", "device", "out", "scheduler"):
             raise InputError(f"{setting} in {where} is no setting of a run; give it as --{setting}")
-        if setting.replace("-", "_") not in _setting_names():
+        if setting.replace("-", "_") not in DECLARED:
             if meant := " or ".join(map(repr, _as_parameter(setting.replace("-", "_")))):
                 raise InputError(f"unknown key in {where} {setting!r}; did you mean {meant}?")
-            check_choice(f"key in {where}", setting, _setting_names())
+            check_choice(f"key in {where}", setting, DECLARED)
         if isinstance(value, Mapping) and not value and (where == "[grid]" or setting.replace("-", "_") not in tables):
             raise InputError(f"{written} in {where} is an empty table; give it a value, or remove it")
         for name, leaf in flatten({setting.replace("-", "_") + dot + rest: value}).items():
@@ -185,10 +186,6 @@ def _as_parameter(name: str) -> list[str]:
         for table, makers in owners.items()
         if any(name in inspect.signature(maker).parameters for maker in makers.values())
     ]
-
-
-def _setting_names() -> list[str]:
-    return [item.name for item in fields(RunSpec)]
 
 
 def _builtin(what: str, value: Any) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from markovgen.common.text import formula_safe
-from markovgen.runs.records import Cell
+from markovgen.runs.records import Scenario
 from markovgen.sweeps.storage import SweepCell
 from markovgen.sweeps.study import CASE, flatten
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ALWAYS = ("process", "seed")
-IN_ROWS = tuple(item.name for item in fields(Cell))  # lists in a run's settings, of which each row has one value
+IN_ROWS = tuple(item.name for item in fields(Scenario))  # lists in a run's settings, of which each row has one value
 
 
 def labelled(cells: Sequence[SweepCell], part: str, machine: bool = False) -> Iterator[dict[str, Any]]:

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from markovgen.common import numerics
 from markovgen.common.blame import is_out_of_memory
+from markovgen.common.documents import to_json
 from markovgen.common.folder import RESULT
-from markovgen.common.strict_json import Document, json_file, plain
-from markovgen.runs.spec import RunSpec
+from markovgen.common.strict_json import Json, json_file
+from markovgen.runs.plan import plan_run
+from markovgen.runs.settings import storable
 from markovgen.sweeps.gpus import own_device
 from markovgen.sweeps.plan import PlannedCell, in_study_terms
 from markovgen.sweeps.sources import located, references
@@ -38,7 +40,7 @@ class Order:
 class Outcome:
     key: str
     error: str | None = None
-    document: Document | None = None
+    document: Json | None = None
     run_files: dict[str, bytes] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
@@ -55,7 +57,7 @@ def compute(order: Order, in_worker: bool = True) -> Outcome:
     return Outcome(order.cell.key, None, document, files, said, seconds)
 
 
-def _run(order: Order, in_worker: bool) -> tuple[Document, dict[str, bytes], float]:
+def _run(order: Order, in_worker: bool) -> tuple[Json, dict[str, bytes], float]:
     if order.numerics != numerics.NUMERICS:
         raise ComputationError(other_numerics(numerics.NUMERICS, order.numerics))
     from markovgen.learning.device import resolve_device
@@ -68,11 +70,11 @@ def _run(order: Order, in_worker: bool) -> tuple[Document, dict[str, bytes], flo
     place = own_device(order.device) if in_worker else nullcontext(resolve_device(order.device))
     with located(cell.given, cell.sources, "always" if order.remote else "if changed") as settings, place as device:
         with warnings.catch_warnings(action="ignore"):  # the plan has given these
-            spec = RunSpec.from_settings(settings)
-        if changed := disagreements(plain(spec.settings()) | written, cell.settings):
+            plan = plan_run(**settings)
+        if changed := disagreements(to_json(storable(plan.settings)) | written, cell.settings):
             raise ComputationError(f"the worker has another default for {changed[0]}; install the same markovgen there")
-        result = run_pipeline(spec, device, THREADS)
-        document, arrays = stored_form(result)
+        typed, arrays = stored_form(run_pipeline(plan, device, THREADS))
+    document = to_json(typed)
     document["settings"] |= written  # a copy's path would mean nothing later
     files = arrays | {RESULT: json_file(document)} if order.keep_weights else {}
     return document, files, time.perf_counter() - start

@@ -12,11 +12,12 @@ from torch import Tensor
 
 from markovgen.learning.adam import Adam
 from markovgen.learning.schedules import Schedule
+from markovgen.learning.stacks import ALIGN
 from markovgen.learning.task import Task
 from markovgen.transformer.architecture import Architecture
 from markovgen.transformer.contrast import Contrast
-from markovgen.transformer.network import floats_per_window, forward, forward_and_back
-from markovgen.transformer.weights import ALIGN
+from markovgen.transformer.family import Transformer
+from markovgen.transformer.network import forward, forward_and_back
 from simulators.arrays import Floats
 from simulators.threads import chunks
 
@@ -78,14 +79,16 @@ class _Climber:
 
 @torch.inference_mode()
 def search(
-    task: Task, problems: Sequence[Problem], rounds: Sequence[Round] = ROUNDS, device: str = "cpu"
+    task: Task[Transformer], problems: Sequence[Problem], rounds: Sequence[Round] = ROUNDS, device: str = "cpu"
 ) -> list[Adversary | None]:
     """The best network found for each problem, or None if every one overflowed."""
-    architecture = task.transformer
-    spare = min(max(SMALL_FLOATS // floats_per_window(architecture), 1), 4)
+    architecture = task.architecture
+    spare = min(max(SMALL_FLOATS // architecture.trainer().floats_per_window(), 1), 4)
     rounds = [replace(rounds[0], climbers=spare * rounds[0].climbers), *rounds[1:]]
     fields = [_starts(task, problem, rounds[0].climbers) for problem in problems]
-    size = min(STACK, STACK_FLOATS // (2 * BATCH * floats_per_window(architecture) + 10 * architecture.parameters))
+    size = min(
+        STACK, STACK_FLOATS // (2 * BATCH * architecture.trainer().floats_per_window() + 10 * architecture.parameters)
+    )
     for stage in rounds:
         climbers = [
             replace(climber, level=stage.levels[rank // 2 % len(stage.levels)])
@@ -107,9 +110,9 @@ def search(
     ]
 
 
-def _starts(task: Task, problem: Problem, count: int) -> list[_Climber]:
+def _starts(task: Task[Transformer], problem: Problem, count: int) -> list[_Climber]:
     """By turns, the trained network under a random read-out, and a random network. Each goes after both signs."""
-    architecture, weights, rng = task.transformer, problem.weights, problem.rng
+    architecture, weights, rng = task.architecture, problem.weights, problem.rng
     caps = _flatten(architecture, {name: np.abs(weight).max() for name, weight in weights.items()})
     x = problem.contrast.points.reshape(-1, task.span, architecture.dim)
     arena = _Arena(caps, problem.contrast, task.inputs(x), task.labels(x, np), rng)
@@ -123,8 +126,10 @@ def _starts(task: Task, problem: Problem, count: int) -> list[_Climber]:
     return starts[:count]
 
 
-def _climb(task: Task, climbers: list[_Climber], offsets: list[Floats], stage: Round, device: str) -> list[_Climber]:
-    architecture, count = task.transformer, len(climbers)
+def _climb(
+    task: Task[Transformer], climbers: list[_Climber], offsets: list[Floats], stage: Round, device: str
+) -> list[_Climber]:
+    architecture, count = task.architecture, len(climbers)
     last = f"block{len(architecture.blocks) - 1}_"
     fast = "readout", "readout_bias", last + "gamma2", last + "beta2"
     pace = _flatten(architecture, {name: OUTPUT_PACE if name in fast else 1 for name in architecture.shapes()}, 1)
@@ -162,13 +167,13 @@ def _batches(climber: _Climber, offsets: Floats) -> tuple[Floats, Floats, Floats
     return arena.inputs[chosen], arena.labels[chosen], -climber.sign * ratio[..., None]
 
 
-def _judge(task: Task, climbers: list[_Climber], device: str) -> list[_Climber]:
+def _judge(task: Task[Transformer], climbers: list[_Climber], device: str) -> list[_Climber]:
     """Measure one problem's climbers on its whole contrast, unsmoothed."""
-    architecture, arena = task.transformer, climbers[0].arena
+    architecture, arena = task.architecture, climbers[0].arena
     judged = []
     for climber in climbers:
         weights = {k: _send(w[None], device) for k, w in _unflatten(architecture, climber.shares * arena.caps).items()}
-        blocks = _send(arena.inputs, device).split(max(16, JUDGE_FLOATS // floats_per_window(architecture)))
+        blocks = _send(arena.inputs, device).split(max(16, JUDGE_FLOATS // architecture.trainer().floats_per_window()))
         outputs = torch.cat([forward(architecture, weights, block[None])[0] for block in blocks]).cpu().numpy()
         with np.errstate(all="ignore"):
             gap = float((arena.contrast.ratio * task.loss.of(outputs, arena.labels, np)).mean())

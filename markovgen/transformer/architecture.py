@@ -1,31 +1,8 @@
-"""The shape of a model, and that of a transformer: Definitions 2 to 4 of "Reality Only Happens Once"."""
+"""The shape of a transformer: Definitions 2 to 4 of "Reality Only Happens Once"."""
 
-import math
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
 
-ACTIVATIONS = ("gelu", "softplus", "tanh", "swish", "sigmoid")
-
-
-@dataclass(frozen=True)
-class Shape(ABC):
-    """A model without its weights. It maps (window, dim) to `outputs` numbers."""
-
-    window: int
-    outputs: int
-
-    @property
-    @abstractmethod
-    def dim(self) -> int: ...
-
-    @abstractmethod
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        """The name and shape of each weight of one replica, as far as they are known before training."""
-
-    @property
-    def parameters(self) -> int:
-        return sum(math.prod(shape) for shape in self.shapes().values())
+from markovgen.learning.shape import Shape
 
 
 @dataclass(frozen=True)
@@ -84,7 +61,3 @@ class Architecture(Shape):
         shapes["readout"] = (self.outputs, self.window * self.blocks[-1].d_out)
         shapes["readout_bias"] = (self.outputs,)
         return shapes
-
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Self:
-        return cls(**{**fields, "blocks": tuple(Block(**block) for block in fields["blocks"])})

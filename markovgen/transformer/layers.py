@@ -8,13 +8,14 @@ any order. Training calls the pullbacks instead, because at these sizes autograd
 arithmetic.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, baddbmm, bmm
 from torch.nn import functional
 
-Weights = Mapping[str, Tensor]
+from markovgen.learning.stacks import Weights
+
 Pullback = Callable[[Tensor, Weights], Tensor]
 """Takes the output's gradient, writes the weights' gradients into the given tensors, and returns the input's."""
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from torch import Tensor
 
+from markovgen.learning.stacks import Weights
 from markovgen.transformer import layers
 from markovgen.transformer.architecture import Architecture
-from markovgen.transformer.layers import Pullback, Weights
+from markovgen.transformer.layers import Pullback
 
 
 def forward(architecture: Architecture, weights: Weights, x: Tensor) -> Tensor:
@@ -45,13 +46,3 @@ def _apply(architecture: Architecture, weights: Weights, x: Tensor, record: Call
         u = output(layers.perceptron(u, weights, prefix, architecture.activation))
         u = output(layers.layer_norm(u, weights, prefix + "gamma2", prefix + "beta2", block.w2))
     return output(layers.readout(u, weights, tokens)).mT
-
-
-def floats_per_window(architecture: Architecture) -> int:
-    """A generous count of the activations that one window leaves for the backward pass."""
-    tokens = architecture.window
-    return tokens * sum(
-        3 * (block.d_in + block.d_hidden + block.d_out)
-        + (tokens > 1) * block.heads * 3 * (block.d_key + block.d_value + tokens)
-        for block in architecture.blocks
-    )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import markovgen as mg
-from markovgen.audits import load_subject
+from markovgen.audits.entry import load_subject
 from markovgen.audits.settings import Settings
 
 N = 240

@@ -123,7 +123,7 @@ def test_a_users_simulators_file_is_named(tmp_path):
 ANNOUNCING = """
 import sys
 from markovgen.cli import main
-from markovgen.models import training
+from markovgen.learning import training
 fit = training.fit
 training.fit = lambda *arguments: print("training", flush=True) or fit(*arguments)
 main(["run", "--steps", "1000000", "--jobs", "2", "--out", "new/out"])

@@ -65,7 +65,7 @@ def test_a_closed_pipe_changes_no_exit_status(arguments, status):
 def test_a_run_without_a_reader_is_stored_and_keeps_its_verdict(monkeypatch, number, kappa, status):
     monkeypatch.setattr(sys, "stdout", Broken(number))
     flags = "--checks", "transient", "--param", "sigma=0.1", "--assume-kappa", kappa, "--out", "out"
-    monkeypatch.setattr("markovgen.runs.page.page.render_page", lambda *arguments: "")
+    monkeypatch.setattr("markovgen.pages.formats.html.to_html", lambda *arguments: "")
     assert invoke(["run", *FLAGS, *flags]) == status
     assert Path("out/result.json").exists()
 
@@ -115,7 +115,7 @@ def test_no_escape_in_a_name_reaches_the_screen_or_a_csv(monkeypatch, terminal):
         monkeypatch.setattr(sys, name, screen)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    monkeypatch.setattr("markovgen.runs.page.page.render_page", lambda *arguments: "")
+    monkeypatch.setattr("markovgen.pages.formats.html.to_html", lambda *arguments: "")
     process = f"from simulators.sin_bm import SinBM\nclass Own(SinBM):\n    name = {NAME!r}\nchain = Own()\n"
     Path(f"{NAME}.py").write_text(process)
     Path(f"{NAME}.csv").write_text("id,x,kind\n" + "".join(f"{x},{x * x},{'ab'[x > 20]}\n" for x in range(40)))

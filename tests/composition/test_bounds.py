@@ -5,7 +5,8 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from markovgen.composition import ReluBlock, measure, to_fully_connected
+from markovgen.composition.complexity import measure
+from markovgen.composition.relu_blocks import ReluBlock, to_fully_connected
 from markovgen.composition.theorems import PROOF_CONSTANT, _round_up, one_block_bound, paper_bound
 from markovgen.learning.losses import LOSSES
 from simulators.errors import ComputationError, InputError

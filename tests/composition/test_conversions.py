@@ -7,8 +7,15 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markovgen.composition import ReluBlock, evaluate, to_accordion, to_fully_connected
-from markovgen.composition.relu_blocks import dimensions, middle_svd, resplit
+from markovgen.composition.relu_blocks import (
+    ReluBlock,
+    dimensions,
+    evaluate,
+    middle_svd,
+    resplit,
+    to_accordion,
+    to_fully_connected,
+)
 from simulators.errors import InputError
 
 SIZES = st.lists(st.integers(1, 4), min_size=2, max_size=5)

@@ -7,8 +7,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from markovgen.composition import ReluBlock
 from markovgen.composition.norms import complexity, f1_upper, lipschitz_lower, lipschitz_upper
+from markovgen.composition.relu_blocks import ReluBlock
 
 
 def network(sizes, hidden, residual, rng):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markovgen.composition import predicted_rates
+from markovgen.composition.rates import predicted_rates
 from simulators.errors import InputError
 
 

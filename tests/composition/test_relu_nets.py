@@ -6,24 +6,22 @@ import torch
 from torch.nn import functional
 
 import markovgen as mg
-from markovgen.composition import evaluate, relu_nets
-from markovgen.composition.composed import centred
+from benchmarks.setups import set_up
+from markovgen.composition.coordinates import centred
 from markovgen.composition.penalties import Penalty
+from markovgen.composition.relu_blocks import evaluate
 from markovgen.learning import training
 from markovgen.learning.adam import Adam
 from markovgen.learning.device import one_thread
-from markovgen.learning.families import as_module
 from markovgen.learning.losses import ALL_LOSSES
 from markovgen.learning.schedules import SCHEDULES, Schedule
-from markovgen.runs.spec import RunSpec
-from markovgen.runs.stages.composition import relu_blocks, relu_limits
 
 NETS = ["accordion", "residual", "fully-connected", "shallow"]
 
 
-def spec_of(model, **more):
+def setup_of(model, **more):
     sizes = {"hidden": 7} | ({} if model == "shallow" else {"depth": 3}) | ({"width": 4} if model in NETS[:2] else {})
-    return RunSpec.from_settings({"model": model, "dim": 3, "window": 2, "target": "sines", **sizes, **more})
+    return set_up(**{"model": model, "dim": 3, "window": 2, "target": "sines", **sizes, **more})
 
 
 def random_stack(net, seed=0):
@@ -35,10 +33,10 @@ def random_stack(net, seed=0):
 
 @pytest.mark.parametrize("model", NETS)
 def test_the_pullback_is_autograds_and_the_function_is_the_papers(model):
-    net = spec_of(model).make_task().architecture
+    net = setup_of(model).task.architecture
     weights, rng = random_stack(net), np.random.default_rng(1)
     x, g = torch.tensor(rng.random((2, 50, 2, 3))), torch.tensor(rng.normal(size=(2, 50, 3)))
-    outputs, back = relu_nets.forward_and_back(net, weights, x)
+    outputs, back = net.trainer().forward_and_back(weights, x)
     ours = {name: torch.empty_like(weight) for name, weight in weights.items()}
     with torch.no_grad():
         back(g, ours)
@@ -46,19 +44,19 @@ def test_the_pullback_is_autograds_and_the_function_is_the_papers(model):
         torch.testing.assert_close(ours[name], theirs)
 
     one = {name: weight[1].detach().numpy() for name, weight in weights.items()}
-    blocks, points = relu_blocks(net, one), x[1].clone().requires_grad_()
-    found = as_module(net, one)(points)
+    blocks, points = net.relu_blocks(one), x[1].clone().requires_grad_()
+    found = net.trainer().module(one)(points)
     np.testing.assert_allclose(found.detach(), evaluate(blocks, centred(x[1].flatten(1).numpy())), atol=1e-9)
     partials = torch.stack([torch.autograd.grad(y.sum(), points, retain_graph=True)[0] for y in found.T])
-    size, slope = relu_limits(blocks)
-    assert found.norm(dim=1).max() <= size
-    assert slope / 100 < partials.norm(dim=0).max() <= slope
+    limits = net.limits(one)
+    assert found.norm(dim=1).max() <= limits.size
+    assert limits.slope / 100 < partials.norm(dim=0).max() <= limits.slope
 
 
 @pytest.mark.parametrize("model", ["accordion", "residual", "shallow"])
 @pytest.mark.parametrize("name", ["complexity", "f1-product"])
 def test_a_penaltys_gradient_is_autograds(model, name):
-    net = spec_of(model).make_task().architecture
+    net = setup_of(model).task.architecture
     weights, f1, lip, sizes = random_stack(net), [], [], []
     for i in range(len(net.hidden)):
         v, b, w = (weights[f"block{i}_{each}"] for each in "VbW")
@@ -103,9 +101,7 @@ def test_the_hinge_is_one_less_the_margin():
 
 
 def test_three_phases_are_the_papers():
-    schedule = RunSpec.from_settings(
-        {"model": "accordion", "target": "matern", "schedule": "three-phase"}
-    ).make_schedule()
+    schedule = set_up(**{"model": "accordion", "target": "matern", "schedule": "three-phase"}).schedule
     phases = [schedule.phase(step) for step in (0, 1999, 2000, 3999, 4000, 5999)]
     assert [each.rate * schedule.learning_rate for each in phases] == pytest.approx(np.repeat([15e-4, 4e-4, 1e-4], 2))
     assert [each.penalty * schedule.strength(100) for each in phases] == pytest.approx(np.repeat([0, 2e-3, 5e-3], 2))
@@ -132,8 +128,8 @@ def test_a_penalty_shrinks_the_weights_and_keeps_replicas_apart(regulariser):
     paths = mg.process("iid", dim=3).simulate(64, 3)
 
     def train(penalty, rows):
-        spec = spec_of("accordion", regulariser=regulariser, penalty=penalty, steps=80, batch=16)
-        return training.train(spec.make_task(), spec.make_schedule(), paths[rows], rows, 0).weights["block1_W"]
+        setup = setup_of("accordion", regulariser=regulariser, penalty=penalty, steps=80, batch=16)
+        return training.train(setup.task, setup.schedule, paths[rows], rows, 0).weights["block1_W"]
 
     stack = train(0.01, [0, 1, 2])
     assert np.linalg.norm(stack) < 0.85 * np.linalg.norm(train(0.0, [0, 1, 2]))

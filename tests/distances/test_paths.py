@@ -8,19 +8,18 @@ import numpy as np
 import pytest
 
 import markovgen as mg
+from benchmarks.setups import set_up
+from markovgen.distances.brackets import Distances
 from markovgen.distances.paths import PathDistance, mean_w1_ends
 from markovgen.runs.checks.paths import check_coverage, check_rate
-from markovgen.runs.records import Distances
-from markovgen.runs.spec import RunSpec
 from markovgen.runs.stages import distances
-from markovgen.runs.stages.context import Context
 
 LENGTHS = (256, 1024, 4096)
 
 
 def context(jobs=1, **settings):
-    spec = RunSpec(**settings)
-    return Context(spec, spec.chain, spec.make_task(), "cpu", jobs, lambda stage, total: lambda done: None)
+    setup = set_up(**settings)
+    return setup.context(jobs)
 
 
 def rate(ends, s=1, dim=1, kappa=0.5):
@@ -101,7 +100,7 @@ def test_the_exponent_in_four_dimensions_moves_from_a_quarter_to_a_half(monkeypa
     monkeypatch.setattr(distances, "LONGEST_SOLVED", 512)
     monkeypatch.setattr(distances, "CUBE_PATHS", 12)
     run = context(process="iid", dim=4, s=(1, 3), n=(32, 2048))
-    rough, smooth = check_rate(distances.own_distances(run)[1], run.kappa, 4).cases
+    rough, smooth = check_rate(distances.own_distances(run).by_order, run.kappa, 4).cases
     assert rough.statistic == pytest.approx(-0.25, abs=0.05)
     assert smooth.statistic == pytest.approx(-0.5, abs=0.13)
 
@@ -111,7 +110,7 @@ def test_long_memory_fails_rate(dim, s, monkeypatch):
     monkeypatch.setattr(distances, "LINE_PATHS", 200)
     monkeypatch.setattr(distances, "FEWER_LINE_PATHS", 200)
     run = context(process="fgn", dim=dim, s=s, n=(128, 2048))
-    assert check_rate(distances.own_distances(run)[1], run.kappa, dim).verdict == "fail"
+    assert check_rate(distances.own_distances(run).by_order, run.kappa, dim).verdict == "fail"
 
 
 def test_coverage_in_two_dimensions_passes_at_a_long_path_and_fails_a_false_kappa(monkeypatch):
@@ -121,7 +120,7 @@ def test_coverage_in_two_dimensions_passes_at_a_long_path_and_fails_a_false_kapp
         ({"param": {"sigma": 0.05}, "n": 1024}, 0.5, "fail"),
     ):
         run = context(dim=2, **settings)
-        found = distances.own_distances(run)[0]
+        found = distances.own_distances(run).by_scenario
         bounds = {cell: mg.distance_bound(run.process, **asdict(cell), assume_kappa=kappa).value for cell in found}
         assert check_coverage(found, bounds, 2, 0.05).verdict == verdict
 
@@ -131,7 +130,7 @@ def test_no_distance_depends_on_the_number_of_jobs(monkeypatch):
 
     def measure(jobs):
         run = context(jobs, window=2, s=(1, 2), n=64)
-        found = distances.training_distances(run, run.process.simulate(64, 3)), distances.own_distances(run)[0]
+        found = distances.training_distances(run, run.process.simulate(64, 3)), distances.own_distances(run).by_scenario
         return [np.r_[ends.lower, ends.value, ends.upper].tolist() for cells in found for ends in cells.values()]
 
     assert measure(1) == measure(3)

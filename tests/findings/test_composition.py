@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from markovgen.composition import predicted_rates
+from markovgen.composition.rates import predicted_rates
 from markovgen.findings.composition import ANALYSES, effective
 from markovgen.findings.composition.learners import problems
 from markovgen.findings.composition.seeds import mean, slopes_by_unit

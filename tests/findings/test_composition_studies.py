@@ -9,7 +9,7 @@ from markovgen.cli import invoke
 from markovgen.findings.composition import ANALYSES
 from markovgen.findings.evidence import Evidence, Run
 from markovgen.findings.options import read_options
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.plan import plan_run
 from markovgen.sweeps import run_sweep
 from markovgen.sweeps.study import read_study
 
@@ -22,7 +22,7 @@ STUDIES = sorted(EXPERIMENTS.glob("composition-*.toml"))
 @pytest.mark.parametrize("file", STUDIES, ids=lambda file: file.stem)
 def test_a_study_is_valid_and_avoids_the_seeds_that_chose_its_settings(file):
     study = read_study(file)
-    seeds = {RunSpec.from_settings(settings).seed for _, settings in study.points()}
+    seeds = {plan_run(**settings).settings.seed for _, settings in study.points()}
     assert len(seeds) >= 3
     assert seeds.isdisjoint({0, 1, 2, 100, 101})
     assert read_options(study.report).analyses

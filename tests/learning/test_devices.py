@@ -22,7 +22,7 @@ SMALL = {"n": 32, "replicas": 2, "steps": 12, "checks": "none", "distances": Fal
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("markovgen.runs.page.page.render_page", lambda *arguments: "")
+    monkeypatch.setattr("markovgen.pages.formats.html.to_html", lambda *arguments: "")
 
 
 def network():

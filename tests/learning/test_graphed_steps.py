@@ -4,10 +4,10 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from benchmarks.setups import set_up
 from markovgen.learning import graphed, training
 from markovgen.learning.device import one_thread
 from markovgen.learning.steps import STEPS_PER_DRAW, Learner
-from markovgen.runs.spec import RunSpec
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # or a fallback would pass for a graph
 aten = torch.ops.aten
@@ -67,14 +67,12 @@ class NoCapture(Recorder):
 
 @one_thread()
 def trained(graphs=None, device="cpu", advance=lambda done: None, **settings):
-    spec = RunSpec.from_settings({"steps": STEPS_PER_DRAW + 7, "batch": 16, "learning_rate": 1e-3, **settings})
+    setup = set_up(**{"steps": STEPS_PER_DRAW + 7, "batch": 16, "learning_rate": 1e-3, **settings})
     with pytest.MonkeyPatch.context() as patch:
         if graphs:
             patch.setattr(training, "GRAPHED", (device,))
             patch.setattr(graphed, "CudaGraphs", graphs)
-        found = training.train(
-            spec.make_task(), spec.make_schedule(), spec.chain.simulate(100, 3), range(3), 0, device, advance
-        )
+        found = training.train(setup.task, setup.schedule, setup.process.simulate(100, 3), range(3), 0, device, advance)
     return np.hstack([weight.reshape(3, -1) for weight in found.weights.values()])
 
 

@@ -4,26 +4,26 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import markovgen as mg
+from benchmarks.setups import set_up
 from markovgen.common.windows import windows
 from markovgen.learning import training
 from markovgen.learning.adam import Adam
 from markovgen.learning.device import one_thread
 from markovgen.learning.network_loss import NetworkLoss
 from markovgen.learning.schedules import Schedule
-from markovgen.runs.spec import RunSpec
 
 PATHS = mg.process("sin-bm").simulate(128, 5)
 
 
 @one_thread()
 def train(paths=PATHS, replicas=range(5), device="cpu", advance=lambda done: None, **settings):
-    spec = RunSpec(**{"steps": 60, **settings})
-    return training.train(spec.make_task(), spec.make_schedule(), paths, replicas, 0, device, advance)
+    setup = set_up(**{"steps": 60, **settings})
+    return training.train(setup.task, setup.schedule, paths, replicas, 0, device, advance)
 
 
-def examples(spec):
-    x = windows(PATHS, spec.window)
-    return x, spec.make_task().labels(x, np)
+def examples(setup):
+    x = windows(PATHS, setup.settings.window)
+    return x, setup.task.labels(x, np)
 
 
 def assert_same(alone, stack, index):
@@ -72,7 +72,7 @@ def test_a_loss_that_blows_up_but_stays_finite_has_diverged():
 @pytest.mark.parametrize("activation", ["gelu", "softplus", "tanh", "swish", "sigmoid"])
 def test_every_activation_learns_through_a_window(activation):
     settings = {"activation": activation, "window": 2, "steps": 300, "target": "square"}
-    task, trained = RunSpec(**settings).make_task(), train(PATHS[:2], range(2), **settings)
+    task, trained = set_up(**settings).task, train(PATHS[:2], range(2), **settings)
     x = mg.process("sin-bm").law(window=2).sample(2000, np.random.default_rng(0))
     risk = NetworkLoss(task, {name: weight[0] for name, weight in trained.weights.items()})(x).mean()
     assert risk < 0.05 * task.labels(x[..., None], np).var()
@@ -113,10 +113,10 @@ class Transfers(TorchDispatchMode):
 def test_on_the_meta_device_no_step_touches_the_host(window):
     # A meta tensor has no values, so reading one back, or mixing it with the host's, raises.
     def transfers(steps):
-        spec = RunSpec(window=window, steps=steps)
+        setup = set_up(window=window, steps=steps)
         with Transfers() as mode:
             weights, diverged = training.fit(
-                spec.make_task(), spec.make_schedule(), *examples(spec), range(5), 0, "meta", lambda _: None
+                setup.task, setup.schedule, *examples(setup), range(5), 0, "meta", lambda _: None
             )
         assert all(tensor.is_meta for tensor in (*weights.values(), diverged))
         return mode.count

@@ -37,7 +37,7 @@ def test_a_benchmark_that_fails_loses_its_old_figures(monkeypatch, tmp_path):
 
 
 def test_every_module_that_measures_is_listed_and_the_page_has_its_table():
-    files = (bench.ROOT / "benchmarks").glob("*.py")
+    files = (bench.ROOT / "benchmarks" / "speed").glob("*.py")
     measuring = {
         file.stem for file in files if re.search(r"def measure\(.*-> Iterator\[Row\]", file.read_text("utf-8"))
     }
@@ -50,11 +50,11 @@ def test_the_count_of_operations_is_torchs_but_for_the_attention_that_is_no_matr
     import torch
     from torch.utils.flop_counter import FlopCounterMode
 
+    from benchmarks.setups import set_up
     from benchmarks.speed.training import BATCH, operations
-    from markovgen.runs.spec import RunSpec
     from markovgen.transformer.network import forward
 
-    shape = RunSpec(window=window).make_task().transformer
+    shape = set_up(window=window).task.architecture
     weights = {name: torch.zeros(1, *sizes) for name, sizes in shape.shapes().items()}
     counted = {torch.ops.aten.baddbmm_: lambda _, a, b, **rest: 2 * a.numel() * b[2]}
     with FlopCounterMode(display=False, custom_mapping=counted) as counter:

@@ -66,20 +66,22 @@ def small_work(monkeypatch):
     from matplotlib.figure import Figure
 
     from markovgen.pages.formats import images
-    from markovgen.runs.spec import RunSpec
+    from markovgen.runs import plan
     from markovgen.runs.stages import adversaries, certificates, distances
     from markovgen.sweeps import runner
 
-    check, search = RunSpec.__post_init__, adversaries.search
+    check = plan.check_settings
+    search = adversaries.search
     brief = dataclasses.replace(adversaries.ROUNDS[-1], climbers=2, steps=2)
 
-    def check_then_shrink(spec):
-        check(spec)
-        for name, most in {"steps": 10, "replicas": 2, "adversaries": 1, "risk_samples": 512, "effort": 0.1}.items():
-            object.__setattr__(spec, name, min(getattr(spec, name), most))
-        object.__setattr__(spec, "n", tuple(n for n in spec.n if n <= 1024)[-1:] or spec.n[:1])
+    def check_then_shrink(given):
+        settings = check(given)
+        caps = {"steps": 10, "replicas": 2, "adversaries": 1, "risk_samples": 512, "effort": 0.1}
+        shrunk = {name: min(getattr(settings, name), most) for name, most in caps.items()}
+        lengths = tuple(n for n in settings.n if n <= 1024)[-1:] or settings.n[:1]
+        return dataclasses.replace(settings, n=lengths, **shrunk)
 
-    monkeypatch.setattr(RunSpec, "__post_init__", check_then_shrink)
+    monkeypatch.setattr(plan, "check_settings", check_then_shrink)
     monkeypatch.setattr(
         adversaries, "search", lambda task, problems, _, device: search(task, problems, [brief], device)
     )

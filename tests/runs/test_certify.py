@@ -9,7 +9,8 @@ import torch
 
 import markovgen as mg
 from markovgen.cli import invoke
-from markovgen.runs.page import slack, summary, words
+from markovgen.runs.page import slack, summary
+from markovgen.runs.saved import document_of
 
 QUICK = {"replicas": 2, "steps": 300, "checks": ["duality", "gap"], "adversaries": 0}
 
@@ -66,8 +67,8 @@ def test_a_run_of_the_first_format_is_certified():
 
 
 def test_the_slack_figure_has_every_rung_in_a_possible_order(run):
-    cell = next(iter(summary.series(run.result).values()))[-1]
-    first = {rung.label: rung.log10[0] for rung in slack.ladder(cell)}
+    longest = summary.leading(document_of(run))
+    first = {rung.label: rung.log10[0] for rung in slack.ladder(longest)}
     assert len(first) == 8
     assert first["observed gap"] < first["spectral certificate"] < first["certified norm × explicit bound"]
     assert first["observed gap"] < first["certified norm × measured W1"] < first["certified norm × explicit bound"]
@@ -105,7 +106,7 @@ def test_no_risk_is_called_certified_unless_all_that_it_rests_on_is_proved(tmp_p
     process = make()
     run = mg.run_job(process, n=20000, out=tmp_path, **QUICK | {"replicas": 1, "checks": "none"}, **settings)
     assert run.rows[0]["bound_kind"] == kind
-    assert "certifi" not in (words.lead(run.result) + (tmp_path / "report.html").read_text("utf-8")).lower()
+    assert "certifi" not in (tmp_path / "report.html").read_text("utf-8").lower()
     if make is own_chain:
         assert mg.certify(run).bound is None
         assert mg.certify(run, process=process).kind == "estimated"

@@ -6,18 +6,19 @@ import numpy as np
 import pytest
 
 import markovgen as mg
+from markovgen.distances.brackets import Distances
 from markovgen.runs.checks.networks import check_duality, check_gap
 from markovgen.runs.checks.paths import check_coverage, check_rate
 from markovgen.runs.checks.transient import check_transient
 from markovgen.runs.pipeline import run_pipeline
-from markovgen.runs.records import Cell, Distances
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.plan import plan_run
+from markovgen.runs.records import Scenario
 from markovgen.runs.stages.transients import measure_transients
 
 
 @pytest.fixture(scope="module")
 def rows():
-    return run_pipeline(RunSpec(n=256, replicas=16, steps=50)).rows
+    return run_pipeline(plan_run(n=256, replicas=16, steps=50)).document.rows
 
 
 def verdicts(document):
@@ -69,9 +70,9 @@ def test_a_slow_chain_with_its_true_kappa_fails_nothing(run_cli):
     [(0, 50, "pass"), (0, 51, "inconclusive"), (70, 70, "inconclusive"), (0, 1000, "inconclusive"), (85, 85, "fail")],
 )
 def test_coverage_passes_on_the_upper_end_and_fails_on_the_lower(surely, possibly, verdict):
-    cell, index = Cell(100, 100, 1, "marginal"), np.arange(1000)
+    scenario, index = Scenario(100, 100, 1, "marginal"), np.arange(1000)
     lower, upper = 1.0 * (index < surely), 1.0 * (index < possibly)
-    check = check_coverage({cell: Distances(upper, lower, upper, "numerical")}, {cell: 0.5}, 1, 0.05)
+    check = check_coverage({scenario: Distances(upper, lower, upper, "numerical")}, {scenario: 0.5}, 1, 0.05)
     assert check.verdict == verdict
     assert check.interval[0] <= check.statistic <= check.interval[1]
 
@@ -87,9 +88,9 @@ def test_a_slower_power_fails_rate(exponent, verdict):
 
 def test_a_rare_state_leaves_rate_inconclusive():
     result = run_pipeline(
-        RunSpec("finite", {"matrix": [[0.9999, 0.0001], [0.5, 0.5]]}, n=(256, 1024), replicas=1, steps=1)
+        plan_run(process="finite", param={"matrix": [[0.9999, 0.0001], [0.5, 0.5]]}, n=(256, 1024), replicas=1, steps=1)
     )
-    rate = next(check for check in result.checks if check.name == "rate")
+    rate = next(check for check in result.document.checks if check.name == "rate")
     assert rate.verdict == "inconclusive"
     assert "too rare" in rate.finding
 

@@ -11,18 +11,19 @@ from sklearn.linear_model import LinearRegression
 from sklearn.tree import ExtraTreeRegressor
 
 import markovgen as mg
+from benchmarks.setups import set_up
+from markovgen.common.documents import to_json
 from markovgen.composition.composed import composed_target
 from markovgen.runs.data.labelled_table import load_table
-from markovgen.runs.document import to_document
 from markovgen.runs.pipeline import run_pipeline
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.plan import plan_run
 
 SMALL = {"n": 200, "replicas": 2, "checks": "gap", "distances": False}
 COMPOSED = {"target": "matern", "dim": 4, "target_param": {"dims": [2, 3]}, "risk_samples": 1000}
 
 
 def document_of(**settings):
-    return to_document(run_pipeline(RunSpec.from_settings(settings)))
+    return to_json(run_pipeline(plan_run(**settings)).document)
 
 
 @pytest.mark.parametrize("model", ["accordion", "residual", "fully-connected", "shallow", "kernel", "transformer"])
@@ -182,4 +183,4 @@ def test_bad_settings_are_refused(refusal, flags, cause):
 
 def test_a_setting_that_the_model_ignores_is_pointed_out():
     with pytest.warns(UserWarning, match="no use of --heads"):
-        RunSpec.from_settings({"model": "accordion", "heads": 4, "activation": "relu"})
+        set_up(**{"model": "accordion", "heads": 4, "activation": "relu"})

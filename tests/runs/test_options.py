@@ -9,9 +9,9 @@ import torch
 from scipy import stats
 
 import markovgen as mg
+from benchmarks.setups import set_up
 from markovgen.cli import invoke
 from markovgen.learning import training
-from markovgen.runs.spec import RunSpec
 from markovgen.sweeps.study import read_config
 from simulators import PROCESSES
 
@@ -113,7 +113,7 @@ def test_flags_override_a_config_file(run_cli):
     settings = run_cli("--config", "study.toml", "--param", "start=1")[1]["settings"]
     assert [settings[key] for key in ("seed", "steps", "t", "key_width")] == [4, 20, [300, "inf"], [3]]
     assert settings["param"] == {"sigma": 2, "start": 1}
-    assert RunSpec.from_settings(settings).t == (300, math.inf)
+    assert set_up(**settings).settings.t == (300, math.inf)
 
 
 @pytest.mark.parametrize("study", sorted(Path(__file__).parents[2].glob("experiments/*.toml")), ids=lambda p: p.stem)
@@ -122,7 +122,7 @@ def test_each_study_is_valid_and_has_its_report(study, tmp_path):
         assert invoke(["sweep", str(study), "--out", str(tmp_path / "out"), "--dry-run"]) == 0
         assert (study.parents[1] / "reports" / study.stem / "README.md").exists()
         return
-    assert RunSpec.from_settings(read_config(study)).n
+    assert set_up(**read_config(study)).settings.n
     assert (study.parents[1] / "reports" / f"{study.stem}.html").exists()
 
 

@@ -7,11 +7,10 @@ import torch
 from scipy import special, stats
 
 import markovgen as mg
-from markovgen.learning.families import as_module
+from benchmarks.setups import set_up
 from markovgen.learning.network_loss import NetworkLoss, cube_grid
 from markovgen.learning.risks import expected_loss
 from markovgen.learning.targets import TARGETS
-from markovgen.runs.spec import RunSpec
 from markovgen.runs.stages.forecast import decompose
 from simulators.streams import generator
 
@@ -39,9 +38,9 @@ def test_monte_carlo_states_its_standard_error_truly():
 
 
 def test_the_grid_norms_are_the_largest_partials_of_each_order():
-    task, rng = RunSpec(window=2, depth=1, width=3, hidden=3, target="ridge").make_task(), np.random.default_rng(1)
+    task, rng = set_up(window=2, depth=1, width=3, hidden=3, target="ridge").task, np.random.default_rng(1)
     weights = {name: rng.normal(size=shape) for name, shape in task.architecture.shapes().items()}
-    model, x = as_module(task.architecture, weights), torch.tensor(cube_grid(2), requires_grad=True)
+    model, x = task.architecture.trainer().module(weights), torch.tensor(cube_grid(2), requires_grad=True)
     g = (model(x[..., None])[:, 0] - torch.sin(math.pi * x.sum(1)) / math.pi) ** 2
     partials, largest = [g], []
     for _ in range(3):

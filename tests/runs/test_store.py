@@ -11,10 +11,10 @@ import torch
 from safetensors.numpy import load
 
 import markovgen as mg
+from benchmarks.setups import set_up
 from markovgen.common.disk import LOCK, STAGING
 from markovgen.common.folder import FILES, claim_folder, publish
 from markovgen.runs.files import array_bytes
-from markovgen.runs.spec import RunSpec
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 
@@ -31,7 +31,7 @@ def test_a_run_of_format_1_opens_whole():
 
 def test_a_stored_relu_net_opens_and_its_target_is_drawn_as_it_was(tmp_path):
     run = mg.load_run(FORMAT_1.with_name("format-1-residual"))
-    x, task = run.path(16, 0)[:, None], RunSpec.from_settings(run.result["settings"]).make_task()
+    x, task = run.path(16, 0)[:, None], set_up(**run.result["settings"]).task
     residuals = run.model(16, 0)(torch.tensor(x)).detach().numpy() - task.labels(x, np)
     assert np.linalg.norm(residuals, axis=1).mean() == pytest.approx(run.rows[0]["empirical_risk"], rel=1e-6)
     assert mg.write_report(run.folder, tmp_path, formats=["csv"]).files

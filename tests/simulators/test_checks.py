@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 import markovgen as mg
 from markovgen.bounds.mean_distance import ModeVariance
+from markovgen.distances.brackets import Distances
 from markovgen.distances.line import LineDistance
 from markovgen.runs.checks.paths import check_coverage, check_rate
 from markovgen.runs.checks.transient import check_transient, transient_times
-from markovgen.runs.records import Cell, Distances, Transient
+from markovgen.runs.records import Scenario, Transient
 from markovgen.runs.stages.transients import measure_transients
 from simulators import PROCESSES
 
@@ -32,8 +33,8 @@ def w1(process, n, paths):
 
 
 def coverage(process, n, found):
-    cell = Cell(n, math.inf, 1, "marginal")
-    return check_coverage({cell: found}, {cell: mg.distance_bound(process, n).value}, 1, 0.05).verdict
+    scenario = Scenario(n, math.inf, 1, "marginal")
+    return check_coverage({scenario: found}, {scenario: mg.distance_bound(process, n).value}, 1, 0.05).verdict
 
 
 def test_coverage_passes_and_the_median_bound_is_within_five_times_the_quantile():

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import markovgen as mg
-from markovgen.runs.spec import RunSpec
+from markovgen.common.settings import real, setting
+from markovgen.runs.settings import RunSettings
 from markovgen.sweeps import plan, run_sweep
 from markovgen.sweeps.gpus import take_place
 from markovgen.sweeps.study import read_config, read_study
@@ -134,8 +135,9 @@ def test_a_key_ignores_spelling_and_defaults():
 def test_a_later_release_with_another_setting_keeps_the_keys(monkeypatch):
     before = key(seed=3, n=64)
     assert before == "aaae148e3015d33d"  # stored sweeps are found by this
-    later = dataclasses.make_dataclass("Later", [("novelty", float, 0.5)], bases=(RunSpec,), frozen=True)
-    monkeypatch.setattr(plan, "RunSpec", later)
+    novelty = "novelty", float, setting(0.5, real(0, 1), "A later release's.", "Data")
+    later = dataclasses.make_dataclass("Later", [novelty], bases=(RunSettings,), frozen=True, kw_only=True)
+    monkeypatch.setattr("markovgen.runs.plan.RunSettings", later)
     (cell,) = cells(run={"seed": 3, "n": 64})
     assert (cell.settings["novelty"], cell.key) == (0.5, before)
 

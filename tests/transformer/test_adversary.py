@@ -7,13 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import wasserstein_distance
 
-from markovgen.common.progress import no_progress
+from benchmarks.setups import set_up
 from markovgen.common.windows import window_points
 from markovgen.learning.network_loss import NetworkLoss
-from markovgen.runs.spec import RunSpec
+from markovgen.runs.data.chain_sample import ChainSample
 from markovgen.runs.stages import adversaries
 from markovgen.runs.stages.adversaries import adversarial_gaps
-from markovgen.runs.stages.context import Context
 from markovgen.runs.stages.networks import score_networks, train_networks
 from markovgen.transformer.adversary import Adversary, Round
 from markovgen.transformer.classes import class_bounds
@@ -28,28 +27,28 @@ UNIFORM = (np.arange(4000) + 0.5) / 4000
 
 
 def prepare(**settings):
-    spec = RunSpec(**settings)
-    context = Context(spec, spec.chain, spec.make_task(), "cpu", 1, no_progress)
-    paths = spec.chain.simulate(spec.n[-1], spec.replicas, spec.seed)
-    return context, paths, [cell for n in spec.n for cell in context.cells(n)]
+    setup = set_up(**settings)
+    context = setup.context()
+    paths = setup.process.simulate(setup.settings.n[-1], setup.settings.replicas, setup.settings.seed)
+    return context, paths, context.scenarios()
 
 
 def trained(**settings):
-    context, paths, cells = prepare(**SMALL | settings)
-    stacks = train_networks(context, lambda n, part: context.task.examples(paths[part.start : part.stop, :n]))
-    scores = score_networks(context, paths, stacks)
-    return (context, paths, {network: score.weights for network, score in scores.items()}, cells), scores
+    context, paths, scenarios = prepare(**SMALL | settings)
+    sample = ChainSample(context)
+    scores = score_networks(sample, train_networks(sample))
+    return (context, paths, {network: score.weights for network, score in scores.items()}, scenarios), scores
 
 
 def one_neuron(context, **entries):
     """T(x) = readout·(skip·x + output·tanh(hidden·x + hidden_bias)) + readout_bias, and so is all of its class."""
     entries = {"gamma1": 1, "gamma2": 1, "readout": 1} | entries
-    shapes = context.task.transformer.shapes()
+    shapes = context.task.architecture.shapes()
     return {k: np.full(shape, entries.get(k.removeprefix("block0_"), 0), np.float32) for k, shape in shapes.items()}
 
 
-def only_gap(context, paths, weights, cells, *rounds):
-    (gap,) = adversarial_gaps(context, paths, {(cells[0].n, 0): weights}, cells, *rounds).values()
+def only_gap(context, paths, weights, scenarios, *rounds):
+    (gap,) = adversarial_gaps(context, paths, {(scenarios[0].n, 0): weights}, scenarios, *rounds).values()
     return gap
 
 
@@ -68,17 +67,17 @@ def found(monkeypatch):
 
 @pytest.mark.parametrize("n", [20, 50_000])
 def test_it_reaches_the_supremum_over_affine_maps(n):
-    context, paths, cells = prepare(**ONE_NEURON, n=n)
+    context, paths, scenarios = prepare(**ONE_NEURON, n=n)
     m1, m2, m3, m4 = (1 / (k + 1) - (paths**k).mean() for k in range(1, 5))
     a, b = np.meshgrid(np.linspace(-2, 2, 401), np.linspace(-0.5, 0.5, 101))
     supremum = np.abs(m4 / 4 - a * m3 + (a * a - b) * m2 + 2 * a * b * m1).max()  # of (ax + b − x²/2)²
-    gap = only_gap(context, paths, one_neuron(context, skip=2, readout_bias=0.5), cells)
+    gap = only_gap(context, paths, one_neuron(context, skip=2, readout_bias=0.5), scenarios)
     assert gap.kind == "numerical"
     assert 0.99 * supremum <= gap.value <= (1 + 1e-4) * supremum
 
 
 def test_it_reaches_the_supremum_over_one_neuron_found_by_brute_force():
-    context, paths, cells = prepare(**ONE_NEURON, n=100)
+    context, paths, scenarios = prepare(**ONE_NEURON, n=100)
     nodes, shares = np.polynomial.legendre.leggauss(60)
     x, masses = np.r_[(nodes + 1) / 2, paths.ravel()], np.r_[shares / 2, np.full(100, -0.01)]
     grid, f = np.linspace(-6, 6, 121), x * x / 2
@@ -87,12 +86,12 @@ def test_it_reaches_the_supremum_over_one_neuron_found_by_brute_force():
     weights = one_neuron(context, hidden=6, hidden_bias=6, output=1)
     g = (np.tanh(6 * x + 6) - f) ** 2
     assert abs(g @ masses) < supremum / 2  # so the start does not pass
-    assert 0.99 * supremum <= only_gap(context, paths, weights, cells).value <= 1.005 * supremum
+    assert 0.99 * supremum <= only_gap(context, paths, weights, scenarios).value <= 1.005 * supremum
 
 
 def test_a_class_of_one_network_gives_its_gap():
-    context, paths, cells = prepare(**ONE_NEURON, n=50)
-    gap = only_gap(context, paths, one_neuron(context, readout=0), cells, SHORT)
+    context, paths, scenarios = prepare(**ONE_NEURON, n=50)
+    gap = only_gap(context, paths, one_neuron(context, readout=0), scenarios, SHORT)
     assert gap.value == pytest.approx(abs(1 / 20 - (paths**4).mean() / 4), rel=1e-9)
 
 
@@ -105,7 +104,7 @@ def test_the_gap_is_that_of_a_member_of_the_class_and_below_the_class_bound(foun
     loss = NetworkLoss(context.task, adversary.weights)
     dense = abs(loss((np.arange(2**16)[:, None] + 0.5) / 2**16).mean() - loss(paths[0]).mean())
     assert gap.value == pytest.approx(dense, abs=gap.error + 1e-6 * dense)
-    norm = 10 ** class_bounds(weights[1000, 0], context.task.transformer, "sine", "squared", 1).log10_norms[0]
+    norm = 10 ** class_bounds(weights[1000, 0], context.task.architecture, "sine", "squared", 1).log10_norms[0]
     w1 = wasserstein_distance(paths.ravel(), UNIFORM)
     assert loss.grid_norms(1).norms[0] <= norm
     assert np.ptp(loss(UNIFORM[:, None])) * w1 <= gap.value <= norm * w1  # above what a ramp of its height gets
@@ -124,56 +123,58 @@ def test_the_gap_is_that_of_a_member_of_the_class_and_below_the_class_bound(foun
 def test_it_beats_the_trained_network_in_every_setting(settings, kinds):
     arguments, scores = trained(**settings)
     gaps = adversarial_gaps(*arguments, SHORT)
-    assert set(gaps) == {(cell, 0) for cell in arguments[3]}
+    assert set(gaps) == {(scenario, 0) for scenario in arguments[3]}
     assert {gap.kind for gap in gaps.values()} == kinds
-    for (cell, _), gap in gaps.items():
-        score = scores[cell.n, 0]
-        assert gap.value - 4 * gap.error > 2 * abs(score.future_risks[cell].value - score.empirical_risk)
-        assert gap == gaps[replace(cell, s=1), 0]
+    for (scenario, _), gap in gaps.items():
+        score = scores[scenario.n, 0]
+        assert gap.value - 4 * gap.error > 2 * abs(score.future_risks[scenario].value - score.empirical_risk)
+        assert gap == gaps[replace(scenario, s=1), 0]
 
 
 def test_a_gap_depends_on_the_seed_but_not_on_jobs_or_on_the_other_networks(monkeypatch):
-    (context, paths, weights, cells), _ = trained(replicas=3)
-    gaps = adversarial_gaps(context, paths, weights, cells, SHORT)
-    reseeded = replace(context, spec=replace(context.spec, seed=1))
-    assert adversarial_gaps(reseeded, paths, weights, cells, SHORT) != gaps
+    (context, paths, weights, scenarios), _ = trained(replicas=3)
+    gaps = adversarial_gaps(context, paths, weights, scenarios, SHORT)
+    reseeded = replace(context, settings=replace(context.settings, seed=1))
+    assert adversarial_gaps(reseeded, paths, weights, scenarios, SHORT) != gaps
     monkeypatch.setattr(adversaries, "CHUNK", 1)
-    assert adversarial_gaps(replace(context, jobs=2), paths, weights, cells, SHORT) == gaps
+    assert adversarial_gaps(replace(context, jobs=2), paths, weights, scenarios, SHORT) == gaps
 
 
 @pytest.mark.parametrize("failure", ["overflow", "wrong sign", "not finite"])
 def test_a_failed_search_leaves_the_gap_of_the_trained_network(monkeypatch, failure):
-    (context, paths, weights, cells), scores = trained(window=4)
+    (context, paths, weights, scenarios), scores = trained(window=4)
     score, own = scores[200, 0], weights[200, 0]
-    signed = score.future_risks[cells[0]].value - score.empirical_risk
+    signed = score.future_risks[scenarios[0]].value - score.empirical_risk
     if failure == "overflow":  # in float32, but not in the float64 of the trained network's own score
         own = own | {name: own[name] * 1e25 for name in ("readout", "block1_gamma2")}
         loss = NetworkLoss(context.task, own)
-        law = context.law(cells[0], paths[0]).sample(2000, adversaries.generator(0, adversaries.Purpose.RISK, 200, 0))
+        law = context.law(scenarios[0], paths[0]).sample(
+            2000, adversaries.generator(0, adversaries.Purpose.RISK, 200, 0)
+        )
         signed = loss(law).mean() - loss(window_points(paths[0], 4)).mean()
     elif failure == "wrong sign":
         search = adversaries.search
         monkeypatch.setattr(adversaries, "search", lambda *a: [replace(x, sign=-x.sign) for x in search(*a)])
     else:
         monkeypatch.setattr(adversaries, "_fresh_risk", lambda *a: adversaries.Risk(math.inf, math.nan, "estimated"))
-    assert only_gap(context, paths, own, cells, SHORT).value == pytest.approx(abs(signed), rel=1e-12)
+    assert only_gap(context, paths, own, scenarios, SHORT).value == pytest.approx(abs(signed), rel=1e-12)
 
 
 def test_bad_weights_and_an_adversary_outside_the_caps_are_refused(monkeypatch):
-    context, paths, cells = prepare(**ONE_NEURON, n=50)
+    context, paths, scenarios = prepare(**ONE_NEURON, n=50)
     with pytest.raises(InputError, match="not finite"):
-        only_gap(context, paths, one_neuron(context, skip=np.nan), cells)
+        only_gap(context, paths, one_neuron(context, skip=np.nan), scenarios)
     huge = one_neuron(context, skip=1e38, gamma1=1e38, gamma2=1e38, readout=1e38, value=1e38, mix=1e38)
     with pytest.raises(ComputationError, match="overflows"):
-        only_gap(context, paths, huge, cells, SHORT)
+        only_gap(context, paths, huge, scenarios, SHORT)
     monkeypatch.setattr(adversaries, "search", lambda *a: [Adversary(one_neuron(context, skip=1.001), 1)])
     with pytest.raises(ComputationError, match="left its class"):
-        only_gap(context, paths, one_neuron(context, skip=1), cells)
+        only_gap(context, paths, one_neuron(context, skip=1), scenarios)
 
 
 def test_samples_overrule_a_quadrature_that_was_fooled(monkeypatch):
-    context, paths, cells = prepare(**ONE_NEURON, n=50)
-    case = adversaries._Case(50, 0, context.law(cells[0], paths[0]))
+    context, paths, scenarios = prepare(**ONE_NEURON, n=50)
+    case = adversaries._Case(50, 0, context.law(scenarios[0], paths[0]))
     nodes = np.concatenate([case.law.quadrature(count).points.ravel() for count in (128, 256)])
     risk = adversaries._fresh_risk(context, case, lambda x: x[:, 0] * ~np.isin(x[:, 0], nodes))
     assert risk.kind == "estimated"

@@ -10,11 +10,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.setups import set_up
 from markovgen.common.windows import windows
 from markovgen.learning.device import one_thread
 from markovgen.learning.steps import Learner
 from markovgen.learning.training import train
-from markovgen.runs.spec import RunSpec
 from markovgen.transformer import fused
 from markovgen.transformer import network as transformer
 from markovgen.transformer.fused import build
@@ -25,11 +25,11 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # or a fallback w
 
 
 def trained(replicas=range(3), spoil=None, **settings):
-    spec = RunSpec.from_settings({"steps": 8, "compile": True, **settings})
-    paths = spec.chain.simulate(100, len(replicas), first_path=replicas[0])
+    setup = set_up(**{"steps": 8, "compile": True, **settings})
+    paths = setup.process.simulate(100, len(replicas), first_path=replicas[0])
     if spoil is not None:
         paths[spoil] *= 1e30
-    return train(spec.make_task(), spec.make_schedule(), paths, replicas, 0)
+    return train(setup.task, setup.schedule, paths, replicas, 0)
 
 
 def flat(found):
@@ -48,19 +48,22 @@ def flat(found):
     norm_weight=st.sampled_from([0.0, 0.4, 1.0]),
 )
 def test_the_gradient_is_autograds(activation, sizes, batch, loss, norm_weight):
-    spec = RunSpec(**sizes, batch=batch, activation=activation, loss=loss, norm_weight=norm_weight, schedule="cosine")
-    task, rng = spec.make_task(), np.random.default_rng(batch)
-    task = replace(task, architecture=replace(task.transformer, outputs=1 + batch % 5))
-    x, y = rng.random((1, 50, spec.window, spec.dim)), rng.normal(size=(1, 50, task.transformer.outputs))
-    learner = Learner(task, spec.make_schedule(), x, y, [0], [generator(batch)], "cpu")
+    setup = set_up(**sizes, batch=batch, activation=activation, loss=loss, norm_weight=norm_weight, schedule="cosine")
+    task, rng = setup.task, np.random.default_rng(batch)
+    task = replace(task, architecture=replace(task.architecture, outputs=1 + batch % 5))
+    x, y = (
+        rng.random((1, 50, setup.settings.window, setup.settings.dim)),
+        rng.normal(size=(1, 50, task.architecture.outputs)),
+    )
+    learner = Learner(task.architecture.trainer(), task.loss, setup.schedule, x, y, [0], [generator(batch)], "cpu")
     learner.adam.weights.add_(torch.tensor(rng.normal(0, 0.2, len(learner.adam.weights))))  # no bias stays at zero
     weights = {name: weight.double().requires_grad_() for name, weight in learner.weights.items()}
     chosen = rng.integers(50, size=(1, 1, batch))
     inputs, labels = (each.double() for each in learner.examples(torch.tensor(chosen[0])))
-    risk = task.loss.of(transformer.forward(task.transformer, weights, inputs), labels, torch).mean()
+    risk = task.loss.of(transformer.forward(task.architecture, weights, inputs), labels, torch).mean()
     parts = torch.autograd.grad(risk, list(weights.values()), materialize_grads=True)
     expected = torch.cat([part.flatten() for part in parts]).numpy()
-    steps = fused.FusedSteps(learner)
+    steps = fused.FusedSteps(task.architecture, learner.problem)
     steps(chosen)
     found = steps.states[0, 2] / (1 - learner.schedule.phase(0).beta1)  # Adam's first mean
     np.testing.assert_allclose(found, expected, rtol=0, atol=2e-5 * np.abs(expected).max())
@@ -102,10 +105,10 @@ def test_a_replica_that_diverges_is_reported_and_spoils_no_other():
 def test_a_whole_training_ends_as_low_as_the_plain_one():
     def risk(compiled):
         weights = {name: torch.tensor(w) for name, w in trained(steps=400, compile=compiled).weights.items()}
-        outputs = transformer.forward(task.transformer, weights, torch.tensor(x, dtype=torch.float32))
+        outputs = transformer.forward(task.architecture, weights, torch.tensor(x, dtype=torch.float32))
         return task.losses(outputs.numpy(), x, np).mean()
 
-    task, x = RunSpec().make_task(), windows(RunSpec().chain.simulate(100, 3), 1).copy()
+    task, x = set_up().task, windows(set_up().process.simulate(100, 3), 1).copy()
     assert risk(True) < 1.5 * risk(False) < 0.01 * task.labels(x, np).var()
 
 

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 
-from markovgen.learning.families import as_module
 from markovgen.learning.losses import LOSSES
+from markovgen.learning.settings import ACTIVATIONS
 from markovgen.learning.targets import TARGETS
-from markovgen.transformer.architecture import ACTIVATIONS, Architecture, Block
+from markovgen.transformer.architecture import Block
+from markovgen.transformer.family import Transformer
 from markovgen.transformer.network import forward, forward_and_back
 from simulators.errors import InputError
 
@@ -52,7 +53,7 @@ def stacks(draw):
     for _ in range(draw(st.integers(1, 3))):
         blocks.append(Block(d_in, *(draw(size) for _ in range(5)), draw(weight), draw(weight)))
         d_in = blocks[-1].d_out
-    architecture = Architecture(draw(size), draw(size), draw(st.sampled_from(ACTIVATIONS)), tuple(blocks))
+    architecture = Transformer(draw(size), draw(size), draw(st.sampled_from(ACTIVATIONS)), tuple(blocks))
     rng, replicas = np.random.default_rng(draw(st.integers(0, 99))), draw(size)
     weights = {name: rng.normal(size=(replicas, *shape)) for name, shape in architecture.shapes().items()}
     return architecture, weights, rng.random((replicas, draw(size), architecture.window, architecture.dim))
@@ -67,7 +68,7 @@ def test_the_stack_is_the_definitions_read_literally(stack):
         own = {name: w[replica] for name, w in weights.items()}
         expected = [plain_transformer(architecture, own, list(window)) for window in windows]
         np.testing.assert_allclose(found[replica], expected, rtol=1e-9, atol=1e-9)
-        assert torch.allclose(as_module(architecture, own)(torch.tensor(windows)), found[replica])
+        assert torch.allclose(architecture.trainer().module(own)(torch.tensor(windows)), found[replica])
 
 
 @settings(max_examples=100)
@@ -85,8 +86,8 @@ def test_the_pullbacks_agree_with_autograd(stack):
 
 
 def test_the_module_takes_any_float_and_refuses_another_shape():
-    architecture = Architecture(2, 1, "gelu", (Block(1, 1, 2, 2, 3, 4, 0.0, 1.0),))
-    model = as_module(architecture, {name: np.ones(shape) for name, shape in architecture.shapes().items()})
+    architecture = Transformer(2, 1, "gelu", (Block(1, 1, 2, 2, 3, 4, 0.0, 1.0),))
+    model = architecture.trainer().module({name: np.ones(shape) for name, shape in architecture.shapes().items()})
     assert model(torch.rand(5, 2, 1)).shape == (5, 1)
     with pytest.raises(InputError, match=r"\(batch, 2, 1\)"):
         model(torch.rand(5, 1))

@@ -3,7 +3,7 @@
 from functools import partial
 
 from markovgen.audits.page import plots, words
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
 from markovgen.pages.parts import (
     Block,
     Bullets,
@@ -23,7 +23,7 @@ TONES: dict[str, Tone] = {"trust": "good", "cannot tell": "unsure", "do not trus
 TESTS = {"variance": "changing variance", "range": "range seen", "order": "Markov order"}
 
 
-def audit_page(document: Document) -> Page:
+def audit_page(document: Json) -> Page:
     sections = [
         Section("The errors", _errors(document)),
         Section("The range, tried on the past", _backtests(document)),
@@ -42,7 +42,7 @@ def audit_page(document: Document) -> Page:
     )
 
 
-def _errors(document: Document) -> list[Block]:
+def _errors(document: Json) -> list[Block]:
     panels = [
         Panel(f"series-{index + 1}", partial(plots.series, document=document, index=index), "The series", True, 2.3)
         for index in range(len(document["pictures"]["series"]))
@@ -64,7 +64,7 @@ def _errors(document: Document) -> list[Block]:
     ]
 
 
-def _backtests(document: Document) -> list[Block]:
+def _backtests(document: Json) -> list[Block]:
     if not document["backtests"]:
         return [Paragraph("There are too few losses to try the range on the past.")]
     panels = [
@@ -78,7 +78,7 @@ def _backtests(document: Document) -> list[Block]:
     return [Bullets([words.backtest(each) for each in document["backtests"]]), Figures(panels, caption)]
 
 
-def _assumptions(document: Document) -> list[Block]:
+def _assumptions(document: Json) -> list[Block]:
     rows: list[list[Value]] = [
         [
             test["column"] if len(document["columns"]) > 1 and test["on"] == "series" else test["on"],
@@ -97,7 +97,7 @@ def _assumptions(document: Document) -> list[Block]:
     return blocks + [Table("assumptions", ("on", "test", "", "p", "finding"), rows, caption)] * bool(rows)
 
 
-def _memory(document: Document) -> list[Block]:
+def _memory(document: Json) -> list[Block]:
     examined = document["columns"] + [{"name": "held-out losses", **each} for each in [document["losses"]] if each]
     counts = [document["split"]["rows"]] * len(document["columns"]) + [document["split"]["held_out"]]
     rows: list[list[Value]] = [
@@ -119,13 +119,13 @@ def _memory(document: Document) -> list[Block]:
     return [Table("memory", columns, rows, caption)] if rows else []
 
 
-def _interval(estimate: Document, digits: int) -> Value:
+def _interval(estimate: Json, digits: int) -> Value:
     if estimate["value"] < 0.99:
         return Interval(estimate["value"], estimate["lower"], estimate["upper"])
     return "{value:.{n}f} [{lower:.{n}f}, {upper:.{n}f}]".format(**estimate, n=max(digits, 4))  # three digits show 1.00
 
 
-def _reading(document: Document) -> list[Block]:
+def _reading(document: Json) -> list[Block]:
     settings = ", ".join(
         f"{key} {value}" for key, value in document["settings"].items() if value is not None and key != "columns"
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from markovgen.audits.page.words import loss_name
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
 from markovgen.pages.style import BLUE, GREEN, GREY, ORANGE, PURPLE
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ FUTURE = 0.1  # the share of the time axis on which the range is drawn
 LONGEST_NAME = 70
 
 
-def series(axes: "Axes", document: Document, index: int) -> None:
+def series(axes: "Axes", document: Json, index: int) -> None:
     drawn, name = document["pictures"]["series"][index], document["settings"]["columns"][index]
     low, high = (np.array(drawn[end], dtype=float) for end in ("low", "high"))
     axes.fill_between(drawn["rows"], low, high, color=BLUE, linewidth=0.8)
@@ -31,7 +31,7 @@ def series(axes: "Axes", document: Document, index: int) -> None:
     axes.set(title=short, ylabel="value" if transform == "none" else transform.replace("-", " "))
 
 
-def losses(axes: "Axes", document: Document) -> None:
+def losses(axes: "Axes", document: Json) -> None:
     found, end, curves = document["range"], document["split"]["rows"], document["pictures"]["losses"]
     for curve, colour in zip(curves, (BLUE, GREY), strict=False):
         main = colour == BLUE
@@ -48,7 +48,7 @@ def losses(axes: "Axes", document: Document) -> None:
     _log_if_wide(axes, [mean for curve in curves for mean in curve["means"]])
 
 
-def backtest(axes: "Axes", document: Document, tried: Document) -> None:
+def backtest(axes: "Axes", document: Json, tried: Json) -> None:
     trials = tried["trials"]
     lower, upper, later, held = (
         np.array([each[key] for each in trials]) for key in ("lower", "upper", "later", "held")
@@ -65,7 +65,7 @@ def backtest(axes: "Axes", document: Document, tried: Document) -> None:
     _log_if_wide(axes, [*later, *upper])
 
 
-def _time(axes: "Axes", document: Document) -> int:
+def _time(axes: "Axes", document: Json) -> int:
     first, end = document["split"]["first_held_out_row"], document["split"]["rows"]
     axes.axvspan(first, end, color=GREY, alpha=0.12, linewidth=0, label="held out")
     rows, labels = zip(*document["pictures"]["ticks"], strict=True)

@@ -1,6 +1,6 @@
 """An audit's answer in sentences, for the terminal and the page alike."""
 
-from markovgen.common.strict_json import Document
+from markovgen.common.strict_json import Json
 from markovgen.common.text import count, spelled_out
 
 TRANSFORMS = {"none": "", "difference": "the differences of ", "log-return": "the log returns of "}
@@ -20,14 +20,14 @@ def change(ratio: float) -> str:
     return f"{abs(ratio - 1):.{1 if abs(ratio - 1) < 0.0095 else 0}%} {'higher' if ratio > 1 else 'lower'}"
 
 
-def loss_name(document: Document) -> str:
+def loss_name(document: Json) -> str:
     settings = document["settings"]
     if settings["model"] == "your losses":
         return "loss"
     return f"{'scaled ' * (len(settings['columns']) > 1)}{settings['loss']} error"
 
 
-def headline(document: Document) -> str:
+def headline(document: Json) -> str:
     found = document["range"]
     steps = "step" if found["horizon"] == 1 else f"{found['horizon']:,} steps"
     mean = f"the mean {loss_name(document)} over the next {steps}"
@@ -39,7 +39,7 @@ def headline(document: Document) -> str:
     return f"Do not trust: the past is a poor guide here. Were it a good one, {mean} would be {ends}."
 
 
-def subject(document: Document) -> str:
+def subject(document: Json) -> str:
     settings, split = document["settings"], document["split"]
     names = ", ".join(f"“{name}”" for name in settings["columns"])
     parts = [f"Audited: {settings['model']}" + f" on {TRANSFORMS[settings['transform']]}{names}" * bool(names)]
@@ -49,7 +49,7 @@ def subject(document: Document) -> str:
     return f"{', '.join(parts)}. Steps: {counts}{split['held_out']:,} held out from {split['first_held_out']}."
 
 
-def backtest(tried: Document) -> str:
+def backtest(tried: Json) -> str:
     steps = count(tried["horizon"], "step")
     words = (
         f"With {tried['model']}, the range held the next {steps} in {tried['held']} of {len(tried['trials'])} trials"
@@ -58,7 +58,7 @@ def backtest(tried: Document) -> str:
     return f"{words}." if naive is None else f"{words}. The usual interval for the training error held in {naive}."
 
 
-def memory(document: Document) -> list[str]:
+def memory(document: Json) -> list[str]:
     if not document["columns"]:
         return []
     kappa, columns = document["kappa"], document["columns"]
@@ -77,7 +77,7 @@ def memory(document: Document) -> list[str]:
     return lines
 
 
-def effective_size(size: Document, n: int) -> str:
+def effective_size(size: Json, n: int) -> str:
     """Of `n` values. A size above n is true of their mean, but would read as more data than there are."""
     if size["lower"] >= n:
         return f"at least {n:,}"
@@ -86,7 +86,7 @@ def effective_size(size: Document, n: int) -> str:
     return f"{value} ({size['lower']:,.0f} {upper})"
 
 
-def sections(document: Document) -> dict[str, list[str]]:
+def sections(document: Json) -> dict[str, list[str]]:
     found = {
         "Why": document["reasons"],
         "Also found": document["cautions"],
@@ -99,7 +99,7 @@ def sections(document: Document) -> dict[str, list[str]]:
     return {title: lines for title, lines in found.items() if lines}
 
 
-def summary(document: Document) -> list[str]:
+def summary(document: Json) -> list[str]:
     lines = [headline(document), subject(document)]
     for title, items in sections(document).items():
         lines += ["", title, *(f"- {item}" for item in items)]

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from markovgen.certificates.enclosure.results import Bracket, Enclosure, Polynomial
 from markovgen.learning.task import Task
+from markovgen.transformer.family import Transformer
 
 __all__ = ["Bracket", "Enclosure", "Polynomial", "can_enclose", "enclose"]
 
 
-def can_enclose(task: Task) -> bool:
+def can_enclose(task: Task[Transformer]) -> bool:
     """Whether the model is a transformer, and its target and loss are made of operations that have series here."""
     from markovgen.certificates.enclosure import entry
 
@@ -19,7 +20,12 @@ def can_enclose(task: Task) -> bool:
 
 
 def enclose(
-    task: Task, weights: Mapping[str, NDArray[Any]], order: int, *, effort: float = 1.0, seconds: float | None = None
+    task: Task[Transformer],
+    weights: Mapping[str, NDArray[Any]],
+    order: int,
+    *,
+    effort: float = 1.0,
+    seconds: float | None = None,
 ) -> Enclosure:
     """Brackets on g and on ‖g‖_1 to ‖g‖_order, for one replica's weights taken as exact numbers.
 

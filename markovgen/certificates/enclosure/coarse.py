@@ -17,6 +17,7 @@ from markovgen.learning.losses import LOSSES
 from markovgen.learning.targets import TARGETS
 from markovgen.learning.task import Task
 from markovgen.transformer.classes import class_bounds
+from markovgen.transformer.family import Transformer
 from simulators.arrays import Floats
 from simulators.errors import InputError
 
@@ -24,9 +25,9 @@ PROBE_WORK = 5e7
 PROBE_STEPS = (2.0**-9, 2.0**-14)  # the longer loses less to rounding, and the shorter follows a steeper network
 
 
-def least_loss(task: Task) -> float:
+def least_loss(task: Task[Transformer]) -> float:
     """Below the loss of any residual."""
-    largest = np.full((task.transformer.outputs, 1), np.inf)
+    largest = np.full((task.architecture.outputs, 1), np.inf)
     return float(task.loss.of(Majorant.inputs(-largest, largest, 1), 0.0, Namespace).data[0, 0])
 
 
@@ -40,12 +41,12 @@ def upper_ends(network: Network, centres: Floats, halves: Floats, order: int) ->
     return np.array([high, -low, *(up(math.factorial(k) * b) for k, b in enumerate(slopes, 1))])
 
 
-def class_ends(task: Task, weights: Weights, order: int) -> Floats:
+def class_ends(task: Task[Transformer], weights: Weights, order: int) -> Floats:
     """The same upper ends for the smallest class that holds the network. They can win if its weights are all alike."""
     ends = np.full(order + 2, np.inf)
     if TARGETS.get(task.target.name) == task.target and LOSSES.get(task.loss.name) == task.loss:
         with contextlib.suppress(InputError):  # the class bound has limits of its own on sizes
-            bounds = class_bounds(weights, task.transformer, task.target.name, task.loss.name, order, task.forecast)
+            bounds = class_bounds(weights, task.architecture, task.target.name, task.loss.name, order, task.forecast)
             ends[[0, *range(2, order + 2)]] = np.maximum(10.0 ** np.array([bounds.log10_value, *bounds.log10]), TINY)
     return np.where(np.isnan(ends), np.inf, ends)
 

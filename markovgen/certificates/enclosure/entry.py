@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from markovgen.certificates import MAX_EFFORT, MAX_ORDER
 from markovgen.certificates.enclosure import coarse
 from markovgen.certificates.enclosure.arrays import Namespace
 from markovgen.certificates.enclosure.budget import PLANS
@@ -17,19 +18,20 @@ from markovgen.certificates.enclosure.network import Network
 from markovgen.certificates.enclosure.polynomial import approximate
 from markovgen.certificates.enclosure.results import Bracket, Enclosure, Polynomial
 from markovgen.certificates.enclosure.rounding import below, check_underflow
+from markovgen.learning.settings import ACTIVATIONS
 from markovgen.learning.task import Task
-from markovgen.runs.validation import MAX_EFFORT
-from markovgen.transformer.architecture import ACTIVATIONS, Architecture
+from markovgen.transformer.architecture import Architecture
+from markovgen.transformer.family import Transformer, is_smooth
 from simulators.arrays import Floats
 from simulators.errors import ComputationError, InputError, check_float, check_int
 
-MAX_ORDER = 4
 TOLERANCE = 1.02
 POOR = 1e3  # a coarse bound on a cell is seldom closer than this
 
 
-def can_enclose(task: Task) -> bool:
-    if not task.smooth or (architecture := task.transformer).activation not in ACTIVATIONS:
+def can_enclose(task: Task[Transformer]) -> bool:
+    architecture = task.architecture
+    if not is_smooth(task) or architecture.activation not in ACTIVATIONS:
         return False
     tokens = 1 if task.forecast else architecture.window
     cube = np.zeros((tokens * architecture.dim, 1))
@@ -42,7 +44,7 @@ def can_enclose(task: Task) -> bool:
 
 
 def enclose(
-    task: Task, weights: Mapping[str, NDArray[Any]], order: int, effort: float, seconds: float | None
+    task: Task[Transformer], weights: Mapping[str, NDArray[Any]], order: int, effort: float, seconds: float | None
 ) -> Enclosure:
     order = check_int("the order", order, 1, MAX_ORDER)
     effort = check_float("effort", effort, 0, MAX_EFFORT, open_low=True)
@@ -52,7 +54,7 @@ def enclose(
         raise InputError("only a transformer with a smooth target and a smooth loss can be certified; choose those")
     check_underflow()
     with np.errstate(all="ignore"):  # an overflow becomes a bound of infinity
-        exact = _checked(weights, task.transformer)
+        exact = _checked(weights, task.architecture)
         floors, uppers, polynomial = _ends(Network(task, exact), order, effort, lambda: time.monotonic() > deadline)
         if (uppers[2:] > TOLERANCE * floors[2:]).any():
             uppers = np.minimum(uppers, coarse.class_ends(task, exact, order))

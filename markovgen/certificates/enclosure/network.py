@@ -15,6 +15,7 @@ from markovgen.certificates.enclosure.affine import Affine
 from markovgen.certificates.enclosure.arrays import Enclosed, Namespace
 from markovgen.learning.task import Task
 from markovgen.transformer.architecture import Block
+from markovgen.transformer.family import Transformer
 from simulators.arrays import Floats
 
 Kind = TypeVar("Kind", bound=Enclosed)
@@ -22,8 +23,8 @@ Weights = Mapping[str, Floats]
 
 
 class Network:
-    def __init__(self, task: Task, weights: Weights) -> None:
-        architecture = task.transformer
+    def __init__(self, task: Task[Transformer], weights: Weights) -> None:
+        architecture = task.architecture
         self.task, self.tokens, self.inputs = task, architecture.window, task.span * architecture.dim
         self._steps: list[Callable[[Any], Any]] = []
         self._features = Affine.exact(np.eye(architecture.dim))

@@ -2,28 +2,43 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from markovgen.runs.records import Cell, Distances, Row, Transient
-from markovgen.runs.spec import RunSpec
-
-FreshPaths = tuple[dict[Cell, Distances], dict[int, dict[int, Distances]]]
+from markovgen.distances.brackets import Distances
+from markovgen.runs.records import Row, Scenario, Transient
+from markovgen.runs.settings import RunSettings
+from simulators import Process
 
 
 @dataclass(frozen=True)
+class FreshPaths:
+    """Distances of paths that no network saw."""
+
+    by_scenario: dict[Scenario, Distances]
+    by_order: dict[int, dict[int, Distances]]  # to the stationary law, by s and then by N
+
+
+@dataclass
 class Evidence:
-    spec: RunSpec
+    settings: RunSettings
+    process: Process
     kappa: float  # the one under test
     rows: Sequence[Row]
-    bounds: Mapping[Cell, float]  # on the distance
+    bounds: Mapping[Scenario, float]  # on the distance
     measure_paths: Callable[[], FreshPaths]
     measure_transients: Callable[[], list[Transient]]
+    drawn_paths: FreshPaths | None = None  # until a check asks for them
+    measured_transients: list[Transient] | None = None
 
-    @cached_property
+    @property
+    def inputs(self) -> int:
+        return self.settings.span * self.process.dim
+
     def fresh_paths(self) -> FreshPaths:
-        """d_s in each cell, and d_s to the stationary law by s and N, on paths that no network saw."""
-        return self.measure_paths()
+        if self.drawn_paths is None:
+            self.drawn_paths = self.measure_paths()
+        return self.drawn_paths
 
-    @cached_property
     def transients(self) -> list[Transient]:
-        return self.measure_transients()
+        if self.measured_transients is None:
+            self.measured_transients = self.measure_transients()
+        return self.measured_transients

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from markovgen.runs.checks.evidence import Evidence
-from markovgen.runs.checks.verdicts import cell_label, combine, share_case
-from markovgen.runs.records import Case, Cell, Check, Row
+from markovgen.runs.checks.verdicts import combine, scenario_label, share_case
+from markovgen.runs.records import Case, Check, Row, Scenario
 
 STANDARD_ERRORS = 6  # a Monte Carlo risk is this far off once in 1e9 rows
 ROUNDING = 1e-12  # relative to the risks
@@ -17,7 +17,7 @@ def duality(evidence: Evidence) -> Check:
 
 
 def gap(evidence: Evidence) -> Check:
-    return check_gap(evidence.rows, evidence.spec.delta)
+    return check_gap(evidence.rows, evidence.settings.delta)
 
 
 def check_duality(rows: Sequence[Row]) -> Check:
@@ -26,21 +26,28 @@ def check_duality(rows: Sequence[Row]) -> Check:
         finding = f"the largest gap is {value:.2g} times norm × distance"
         return Case(label, "fail" if low > 1 else "pass", value, (low, high), 1.0, finding)
 
-    cases = [case(cell_label(cell), live) if live else _no_networks(cell) for cell, live in _by_cell(rows).items()]
+    cases = [
+        case(scenario_label(scenario), live) if live else _no_networks(scenario)
+        for scenario, live in _by_scenario(rows).items()
+    ]
     return combine("duality", "every gap is at most the loss's norm times the path's distance from the law", cases)
 
 
 def check_gap(rows: Sequence[Row], delta: float) -> Check:
-    cells = _by_cell(rows)
+    scenarios = _by_scenario(rows)
 
     def case(label: str, rows: list[Row]) -> Case:
         surely, possibly = (sum(_gap(row, side) > (row.bound or 0.0) for row in rows) for side in (-1, 1))
         vacuous = sum(bool(row.vacuous) for row in rows)
         reason = f"the bound is above the loss's whole range for {vacuous} of {len(rows)} networks"
         mostly = 2 * vacuous >= len(rows)
-        return share_case(label, surely, possibly, len(rows), delta, len(cells), "networks", reason if mostly else None)
+        return share_case(
+            label, surely, possibly, len(rows), delta, len(scenarios), "networks", reason if mostly else None
+        )
 
-    cases = [case(cell_label(cell), live) if live else _no_networks(cell) for cell, live in cells.items()]
+    cases = [
+        case(scenario_label(scenario), live) if live else _no_networks(scenario) for scenario, live in scenarios.items()
+    ]
     return combine("gap", f"a network's gap exceeds its bound on at most a share {delta:g} of replicas", cases)
 
 
@@ -58,16 +65,16 @@ def _duality_ratio(row: Row, side: int) -> float:
     return gap / most if most else (math.inf if gap else 0.0)
 
 
-def _by_cell(rows: Sequence[Row]) -> dict[Cell, list[Row]]:
-    cells: dict[Cell, list[Row]] = defaultdict(list)
+def _by_scenario(rows: Sequence[Row]) -> dict[Scenario, list[Row]]:
+    scenarios: dict[Scenario, list[Row]] = defaultdict(list)
     for row in rows:
-        cells[row.cell] += [] if row.bound is None else [row]
-    return cells
+        scenarios[row.scenario] += [] if row.bound is None else [row]
+    return scenarios
 
 
-def _no_networks(cell: Cell) -> Case:
+def _no_networks(scenario: Scenario) -> Case:
     return Case(
-        cell_label(cell),
+        scenario_label(scenario),
         "inconclusive",
         None,
         None,

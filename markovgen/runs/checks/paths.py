@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from markovgen.distances.brackets import Distances
 from markovgen.runs.checks.evidence import Evidence
-from markovgen.runs.checks.verdicts import LEVEL, cell_label, combine, share_case
-from markovgen.runs.records import Case, Cell, Check, Distances, Verdict
+from markovgen.runs.checks.verdicts import LEVEL, combine, scenario_label, share_case
+from markovgen.runs.records import Case, Check, Scenario, Verdict
 from markovgen.statistics.fits import Slope, fit_slope
 from simulators.arrays import Floats
 
@@ -20,24 +21,26 @@ TOO_WIDE = 0.25  # a range of exponents that could hold both −1/4 and −1/2
 
 
 def coverage(evidence: Evidence) -> Check:
-    return check_coverage(evidence.fresh_paths[0], evidence.bounds, evidence.spec.inputs, evidence.spec.delta)
+    return check_coverage(evidence.fresh_paths().by_scenario, evidence.bounds, evidence.inputs, evidence.settings.delta)
 
 
 def rate(evidence: Evidence) -> Check:
-    atoms = evidence.spec.chain.law().atoms()
+    atoms = evidence.process.law().atoms()
     rarest = float(atoms.weights[atoms.weights > 0].min()) if atoms else math.inf
-    return check_rate(evidence.fresh_paths[1], evidence.kappa, evidence.spec.inputs, rarest)
+    return check_rate(evidence.fresh_paths().by_order, evidence.kappa, evidence.inputs, rarest)
 
 
 def check_coverage(
-    distances: Mapping[Cell, Distances], bounds: Mapping[Cell, float], diameter: float, delta: float
+    distances: Mapping[Scenario, Distances], bounds: Mapping[Scenario, float], diameter: float, delta: float
 ) -> Check:
     cases = []
-    for cell, found in distances.items():
-        surely, possibly = (int((end > bounds[cell]).sum()) for end in (found.lower, found.upper))
-        vacuous = f"the bound, {bounds[cell]:.3g}, is above the cube's diameter" if bounds[cell] >= diameter else None
-        trials = len(found.lower)
-        cases.append(share_case(cell_label(cell), surely, possibly, trials, delta, len(distances), "paths", vacuous))
+    for scenario, measured in distances.items():
+        bound = bounds[scenario]
+        surely = int((measured.lower > bound).sum())
+        possibly = int((measured.upper > bound).sum())
+        vacuous = f"the bound, {bound:.3g}, is above the cube's diameter" if bound >= diameter else None
+        label = scenario_label(scenario)
+        cases.append(share_case(label, surely, possibly, len(measured.lower), delta, len(distances), "paths", vacuous))
     return combine("coverage", f"the distance exceeds its bound on at most a share {delta:g} of paths", cases)
 
 

@@ -25,7 +25,7 @@ def transient_times(kappa: float) -> tuple[int, ...]:
 
 
 def transient(evidence: Evidence) -> Check:
-    return check_transient(evidence.transients, evidence.kappa)
+    return check_transient(evidence.transients(), evidence.kappa)
 
 
 def check_transient(curves: Sequence[Transient], kappa: float) -> Check:

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Sequence
 
-from markovgen.runs.records import Case, Cell, Check, Verdict
+from markovgen.runs.records import Case, Check, Scenario, Verdict
 from markovgen.statistics.shares import share_interval, share_p_value
 
 LEVEL = 1e-4  # a check fails a true claim no more often than this, over all its cases
 SEVERITY: tuple[Verdict, ...] = ("vacuous", "pass", "inconclusive", "fail")
 
 
-def cell_label(cell: Cell) -> str:
-    time = "∞" if cell.t == math.inf else f"{cell.t}"
-    return f"N = {cell.n}, t = {time}, s = {cell.s}, {cell.future}"
+def scenario_label(scenario: Scenario) -> str:
+    time = "∞" if scenario.t == math.inf else f"{scenario.t}"
+    return f"N = {scenario.n}, t = {time}, s = {scenario.s}, {scenario.future}"
 
 
 def combine(name: str, claim: str, cases: Sequence[Case]) -> Check:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from markovgen.reading import Table
 
 EXAMPLES = {"digits": "load_digits", "breast-cancer": "load_breast_cancer"}  # in scikit-learn
-HOLDOUTS = ("random", "last")
 HELD_OUT = 0.25  # as in "How DNNs break the Curse of Dimensionality"
 FEWEST_ROWS, MOST_CLASSES = 20, 256
 

@@ -1,45 +1,53 @@
-"""A run on a labelled table. A replica's path is its own random order of the rows that are not held out."""
+"""A labelled table as a run's data."""
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from markovgen.common.seeds import Purpose
-from markovgen.learning.network_loss import NetworkLoss
-from markovgen.learning.risks import sample_mean
-from markovgen.runs.data.labelled_table import LabelledTable
-from markovgen.runs.records import Result, Stack
-from markovgen.runs.stages.composition import describe_network
-from markovgen.runs.stages.context import Context
-from markovgen.runs.stages.networks import Score, score_each, train_networks
-from markovgen.runs.stages.rows import make_rows, spectra
-from simulators.arrays import Floats
-from simulators.streams import generator
+from markovgen.runs.data.labelled_table import load_table
+from markovgen.runs.data.source import DataSource, check_size
+from markovgen.runs.settings import RunSettings
+from simulators.base import MAX_INPUTS
+from simulators.errors import InputError
+
+if TYPE_CHECKING:
+    from markovgen.runs.records import DataRecord
+    from markovgen.runs.stages.context import Context
+    from markovgen.runs.stages.sample import Sample
 
 
-def run_on_table(context: Context, table: LabelledTable) -> Result:
-    spec, task = context.spec, context.task
-    with context.stage("simulate"):
-        features, labels = table.split(spec.holdout, spec.seed)
-        streams = (generator(spec.seed, Purpose.TABLE, replica) for replica in range(spec.replicas))
-        orders = np.array([stream.permutation(table.pool)[: spec.n[-1]] for stream in streams])
+class TableSource(DataSource):
+    scopes = frozenset({"table"})
 
-    def examples(rows: NDArray[np.intp] | slice) -> tuple[Floats, Floats]:
-        return features[rows][..., None, :], labels[rows]
+    def __init__(self, settings: RunSettings) -> None:
+        super().__init__(settings)
+        self.table = table = load_table(settings.table, settings.label)
+        self.name = table.name
+        self.dim = len(table.columns)
+        self.outputs = len(table.classes)
+        self.target_words = f"{table.label} in {table.name}"
+        if settings.span > 1:
+            raise InputError("a table's rows are not a path; leave out --window and --task")
+        if settings.n[-1] > table.pool:
+            raise InputError(f"{table.name} has {table.pool} rows to train on, with a quarter held out; lower --n")
+        check_size("the number of features", self.dim, MAX_INPUTS)
 
-    def score(n: int, replica: int, weights: Stack) -> Score:
-        network = NetworkLoss(task, weights, context.device)
-        seen, held_out = examples(orders[replica, :n]), examples(slice(table.pool, None))
-        before, after = (task.loss.of(network.outputs(x), y, np) for x, y in (seen, held_out))
-        risk = sample_mean(after)
-        rng = generator(spec.seed, Purpose.COMPLEXITY, n, replica)
-        more = describe_network(context, network, weights, seen, held_out, rng)
-        return Score(weights, float(before.mean()), dict.fromkeys(context.cells(n), risk), more)
+    @classmethod
+    def claims(cls, given: Mapping[str, Any]) -> bool:
+        return given.get("table") is not None
 
-    with context.stage("train"):
-        trained = train_networks(context, lambda n, part: examples(orders[part.start : part.stop, :n]))
-    with context.stage("score"):
-        scores = score_each(context, trained, score)
-    with context.stage("bound"):
-        rows = make_rows(context, scores, {}, {}, {})
-    weights = {n: stack.weights for n, stack in trained.items()}
-    return Result(spec, context.device, rows, context.seconds, features[orders], weights, spectra=spectra(scores))
+    @classmethod
+    def defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        pool = load_table(given["table"], given.get("label")).pool
+        return {"loss": "cross-entropy", "n": (max(1, pool // 16), pool // 4, pool), "replicas": 4, "penalty": 1e-3}
+
+    def record(self) -> "DataRecord":
+        from markovgen.runs.records import DataRecord, TableColumns
+
+        table = self.table
+        parameters = {"label": table.label, "classes": len(table.classes), "rows": len(table.codes)}
+        return DataRecord(self.name, self.dim, parameters, table=TableColumns(table.columns, table.classes))
+
+    def draw(self, context: "Context") -> "Sample":
+        from markovgen.runs.data.table_sample import TableSample
+
+        return TableSample(context, self.table)

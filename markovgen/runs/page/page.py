@@ -1,165 +1,178 @@
 """One run as a page."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from markovgen.common.strict_json import Document
-from markovgen.learning.losses import LOSSES
-from markovgen.learning.targets import TARGETS
-from markovgen.pages.formats.html import to_html
+from markovgen.common.documents import to_json
 from markovgen.pages.numbers import confidence, number
 from markovgen.pages.parts import Block, Figures, Page, Panel, Paragraph, Section
-from markovgen.runs.page import figures, slack, words
-from markovgen.runs.page import tables as run_tables
-from markovgen.runs.page.summary import CellSummary, series
-from markovgen.runs.records import TRANSIENT_FLOOR
+from markovgen.runs.document import RunDocument
+from markovgen.runs.page import figures, headline, slack, tables, words
+from markovgen.runs.page.summary import Summary, series
 from simulators.arrays import Floats
 
 MAX_DRAWN_SERIES = 8
 FIRST_PAPER = "Reality Only Happens Once: Single-Path Generalization Bounds for Transformers"
 SECOND_PAPER = "How DNNs break the Curse of Dimensionality: Compositionality and Symmetry Learning"
+Series = Mapping[str, list[Summary]]
 
 
-def render_page(document: Document, path: Floats) -> str:
-    return to_html(run_page(document, path))
-
-
-def run_page(document: Document, path: Floats) -> Page:
+def run_page(document: RunDocument, path: Floats) -> Page:
     """`path` is the first replica's, as (n, dim). The last section says how the run was made."""
-    cells, failed = series(document), any(check["verdict"] == "fail" for check in document["checks"])
+    everything = series(document)
     parts = {
-        "Risk, gap and bounds": _bounds(document, cells),
-        "Checks": run_tables.checks(document),
-        "Complexity and singular values": _complexity(document, cells),
+        "Risk, gap and bounds": _bounds(document, everything),
+        "Checks": tables.checks(document),
+        "Complexity and singular values": _complexity(document, everything),
         "The data": _data(document, path),
-        "What the networks learned": _learned(document, cells),
+        "What the networks learned": _learned(document, everything),
         "The transient": _transient(document),
         "How this was made": _method(document),
     }
-    answers = [words.lead(document), *([words.headline(document)] if document["checks"] else [])]
-    headline, *rest = answers[::-1] if failed else answers
+    sections = [Section(title, list(blocks)) for title, blocks in parts.items()]
+    answers = [headline.on_the_risk(document)]
+    if document.checks:
+        checked = headline.on_the_checks(document)
+        answers.insert(0 if checked.tone == "bad" else 1, checked)
+    first, *others = answers
     return Page(
-        title=f"{document['settings'].get('model', 'transformer')} on {document['process']['name']}",
-        headline=headline,
-        findings=[*rest, *words.findings(document)],
-        sections=[Section(title, blocks) for title, made in parts.items() if (blocks := list(made))],
+        title=f"{document.settings.model} on {document.process.name}",
+        headline=first.text,
+        findings=[*(answer.text for answer in others), *words.findings(document)],
+        sections=[section for section in sections if section.blocks],
         subject=words.subject(document),
-        tone="bad" if failed else "good" if headline.startswith(("Certified", "Proved")) else "unsure",
+        tone=first.tone,
     )
 
 
-def _bounds(document: Document, everything: dict[str, list[CellSummary]]) -> Iterator[Block]:
+def _bounds(document: RunDocument, everything: Series) -> Iterator[Block]:
+    delta = document.settings.delta
     text = "The gap is the difference between future and training risk. "
-    if any(row.get("bound") is not None for row in document["rows"]):
+    if any(row.bound is not None for row in document.rows):
         text += (
-            f"Each network's bound on it holds with probability {confidence(document['settings']['delta'])} over the "
-            "path that the network was trained on, provided that its ingredients hold. A bound is vacuous if it "
-            "reaches the range of the network's loss. "
+            f"Each network's bound on it holds with probability {confidence(delta)} over the path that the network "
+            "was trained on, provided that its ingredients hold. A bound is vacuous if it reaches the range of the "
+            "network's loss. "
         )
     yield Paragraph(text + words.kinds(document), note=True)
-    for index, (title, cells) in enumerate(everything.items()):
+    for index, (title, summaries) in enumerate(everything.items()):
+        tag = f" {title}" if len(everything) > 1 else ""
+        drawn = index < MAX_DRAWN_SERIES
+        live = [summary for summary in summaries if summary.rows]
         yield Paragraph("", lead=title)
-        live, tag = [cell for cell in cells if cell.rows], f" {title}" * (len(everything) > 1)
-        if index < MAX_DRAWN_SERIES:
-            yield Figures(
-                [_panel(figures.risks, "risks" + tag, cells=live), _panel(figures.gaps, "gaps" + tag, cells=live)]
-            )
-        yield run_tables.risks(cells, tag)
-        if index < MAX_DRAWN_SERIES and live[-1].values("bound"):
-            panel = Panel("slack" + tag, partial(slack.draw, cell=live[-1]), "The gap and each bound on it", wide=True)
-            yield Figures([panel], slack.ON_THE_CLASS * bool(live[-1].values("log10_class_bound")))
-        if index < MAX_DRAWN_SERIES and cells[0].measured:
-            yield Figures([_panel(figures.distances, "distances" + tag, cells=cells, document=document)])
-        if cells[0].distances:
-            yield run_tables.distances(cells, document["settings"]["delta"], tag)
+        if drawn:
+            risks = Panel("risks" + tag, partial(figures.risks, summaries=live))
+            gaps = Panel("gaps" + tag, partial(figures.gaps, summaries=live))
+            yield Figures([risks, gaps])
+        yield tables.risks(summaries, tag)
+        if drawn and live[-1].bound is not None:
+            yield slack.figure(live[-1], "slack" + tag)
+        if drawn and summaries[0].measured:
+            draw = partial(figures.distances, summaries=summaries, delta=delta, diameter=document.inputs)
+            yield Figures([Panel("distances" + tag, draw)])
+        if summaries[0].distances:
+            yield tables.distances(summaries, delta, tag)
 
 
-def _complexity(document: Document, everything: dict[str, list[CellSummary]]) -> Iterator[Block]:
-    if not (spectra := document.get("spectra")):
+def _complexity(document: RunDocument, everything: Series) -> Iterator[Block]:
+    if not document.spectra:
         return
-    yield run_tables.complexity(next(iter(everything.values())))
-    network = max(spectra, key=lambda each: each["n"])
-    if network["singular_values"]:
-        titles = {"singular_values": "Middle matrices", "activation_singular_values": "What they put out"}
-        panels = [_panel(figures.spectrum, key, network=network, field=key, title=text) for key, text in titles.items()]
-        yield Figures(
-            panels, f"Replica {network['replica']}. A few large values, and then a drop, mark a narrow middle."
-        )
-
-
-def _data(document: Document, path: Floats) -> Iterator[Block]:
-    if curves := document["curves"]:
-        histogram = _panel(figures.histogram, "histogram", states=path, law_bins=curves["law_bins"])
-        yield Figures([_panel(figures.path, "path", states=path), histogram])
-
-
-def _learned(document: Document, everything: dict[str, list[CellSummary]]) -> Iterator[Block]:
-    settings, curves, forecast = document["settings"], document["curves"], document["forecast"]
-    task = document.get("task") or {
-        "target": TARGETS[settings["target"]].formula,
-        "loss": LOSSES[settings["loss"]].formula,
+    yield tables.complexity(next(iter(everything.values())))
+    network = max(document.spectra, key=lambda each: each.n)
+    if not network.singular_values:
+        return
+    spectra = {
+        "singular_values": ("Middle matrices", network.singular_values),
+        "activation_singular_values": ("What they put out", network.activation_singular_values),
     }
-    yield Paragraph(f"The target is {task['target']}. The loss is {task['loss']}.", note=True)
-    if not curves:
+    panels = [
+        Panel(name, partial(figures.spectrum, by_block=values, title=f"{title}, N = {network.n}"))
+        for name, (title, values) in spectra.items()
+    ]
+    yield Figures(panels, f"Replica {network.replica}. A few large values, and then a drop, mark a narrow middle.")
+
+
+def _data(document: RunDocument, path: Floats) -> Iterator[Block]:
+    if curves := document.curves:
+        start = Panel("path", partial(figures.path, states=path))
+        histogram = Panel("histogram", partial(figures.histogram, states=path, law_bins=curves.law_bins))
+        yield Figures([start, histogram])
+
+
+def _learned(document: RunDocument, everything: Series) -> Iterator[Block]:
+    yield Paragraph(f"The target is {document.task.target}. The loss is {document.task.loss}.", note=True)
+    if not (curves := document.curves):
         return
-    panels = [_panel(figures.functions, "functions", curves=curves)]
-    stationary = next((cells for cells in everything.values() if cells[0].t == "inf"), None)
-    if settings["task"] == "fit":
-        panels.append(_panel(figures.errors, "errors", curves=curves))
-    else:
-        unknown = " The noise's share, the Bayes risk, is known only for the squared loss and a Markov state."
+    settings = document.settings
+    forecast = document.forecast
+    stationary = next((summaries for summaries in everything.values() if summaries[0].t == math.inf), None)
+    panels = [Panel("functions", partial(figures.functions, curves=curves))]
+    if settings.forecast:
         text = "Each network forecasts the target at the next state: a signal, its mean given the past, plus noise."
-        yield Paragraph(text + unknown * (not forecast), note=True)
+        if not forecast:
+            text += " The noise's share, the Bayes risk, is known only for the squared loss and a Markov state."
+        yield Paragraph(text, note=True)
+    else:
+        panels.append(Panel("errors", partial(figures.errors, curves=curves)))
     if forecast and stationary:
-        panels.append(_panel(figures.decomposition, "decomposition", cells=stationary, forecast=forecast))
-    diagonal = ", along the diagonal of the cube, where every input equals x" * (
-        settings["window"] * settings["dim"] > 1
+        panels.append(Panel("decomposition", partial(figures.decomposition, summaries=stationary, forecast=forecast)))
+    caption = "The first output of a few networks, for the shortest and the longest path"
+    if settings.window * document.process.dim > 1:
+        caption += ", along the diagonal of the cube, where every input equals x"
+    yield Figures(panels, f"{caption}.")
+    if not forecast:
+        return
+    noise = forecast.bayes_risk
+    variance = forecast.variance.value
+    yield Paragraph(
+        f"At stationarity the target's variance, {number(variance)}, is {number(variance - noise.value)} of "
+        f"signal and {number(noise.value)} of noise ({noise.kind}, error {number(noise.error)}).",
+        note=True,
     )
-    yield Figures(panels, f"The first output of a few networks, for the shortest and the longest path{diagonal}.")
-    if forecast:
-        noise, variance = forecast["bayes_risk"], forecast["variance"]["value"]
-        yield Paragraph(
-            f"At stationarity the target's variance, {number(variance)}, is {number(variance - noise['value'])} of "
-            f"signal and {number(noise['value'])} of noise ({noise['kind']}, error {number(noise['error'])}).",
-            note=True,
-        )
-        if stationary:
-            yield run_tables.decomposition(stationary, noise["value"])
+    if stationary:
+        yield tables.decomposition(stationary, noise.value)
 
 
-def _transient(document: Document) -> Iterator[Block]:
-    if curves := document["transients"]:
-        assumed = " with the assumed κ" * (document["settings"]["assume_kappa"] is not None)
-        yield Figures(
-            [_panel(figures.transient, f"from {each['start']}", curve=each, floor=TRANSIENT_FLOOR) for each in curves],
-            f"How fast the law at time t forgets the start, against D κᵗ W1(μ₀, μ̄){assumed}. A point above the line by "
-            "more than its error refutes the claim. The points stop where they sink into that error.",
-        )
+def _transient(document: RunDocument) -> Iterator[Block]:
+    if not document.transients:
+        return
+    assumed = "" if document.settings.assume_kappa is None else " with the assumed κ"
+    yield Figures(
+        [Panel(f"from {curve.start}", partial(figures.transient, curve=curve)) for curve in document.transients],
+        f"How fast the law at time t forgets the start, against D κᵗ W1(μ₀, μ̄){assumed}. A point above the line by "
+        "more than its error refutes the claim. The points stop where they sink into that error.",
+    )
 
 
-def _method(document: Document) -> Iterator[Block]:
-    def listed(values: dict[str, Any]) -> str:
-        return "; ".join(f"{name} {value}" for name, value in values.items())
-
-    if constants := document["process"]["constants"]:
-        symbols = {"coupling": "D", "kappa": "κ", "variance_proxy": "v", "log_sobolev": "log-Sobolev constant"}
-        known = {symbol: constants[name] for name, symbol in symbols.items() if constants[name]}
-        values = {symbol: f"= {each['value']:.6g} ({each['provenance']})" for symbol, each in known.items()}
-        yield Paragraph(f"{listed(values)}. The setting is that of “{FIRST_PAPER}”.", True, "Constants:")
-    if document.get("spectra"):
+def _method(document: RunDocument) -> Iterator[Block]:
+    if constants := document.process.constants:
+        symbols = {
+            "D": constants.coupling,
+            "κ": constants.kappa,
+            "v": constants.variance_proxy,
+            "log-Sobolev constant": constants.log_sobolev,
+        }
+        values = {symbol: f"= {each.value:.6g} ({each.provenance})" for symbol, each in symbols.items() if each}
+        yield _note("Constants:", f"{_listed(values)}. The setting is that of “{FIRST_PAPER}”.")
+    if document.spectra:
         yield Paragraph(f"The F1 norms and their bound are those of “{SECOND_PAPER}”.", note=True)
-    hidden = {"param", *document.get("unused_settings", ())}
+    hidden = {"param", *document.unused_settings}
     settings = {
         name.replace("_", "-"): f"= {','.join(map(str, value)) if isinstance(value, list) else value}"
-        for name, value in document["settings"].items()
+        for name, value in to_json(document.settings).items()
         if name not in hidden and value not in (None, {})
     }
-    yield Paragraph(f"{listed(settings)}.", True, "Settings:")
-    seconds = {stage: f"{taken:.1f}" for stage, taken in document["seconds"].items()}
-    yield Paragraph(f"{listed(seconds)}.", True, f"Seconds on {document['device']}:")
-    yield Paragraph(f"{listed(document['versions'])}.", True, "Versions:")
+    seconds = {stage: f"{taken:.1f}" for stage, taken in document.seconds.items()}
+    yield _note("Settings:", f"{_listed(settings)}.")
+    yield _note(f"Seconds on {document.device}:", f"{_listed(seconds)}.")
+    yield _note("Versions:", f"{_listed(document.versions)}.")
 
 
-def _panel(draw: Any, name: str, **arguments: Any) -> Panel:
-    return Panel(name, partial(draw, **arguments))
+def _note(lead: str, text: str) -> Paragraph:
+    return Paragraph(text, note=True, lead=lead)
+
+
+def _listed(values: Mapping[str, Any]) -> str:
+    return "; ".join(f"{name} {value}" for name, value in values.items())

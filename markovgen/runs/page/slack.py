@@ -1,15 +1,16 @@
 """Where the slack is: the gap, and each bound on it, on one axis."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from markovgen.pages.numbers import power_of_ten
+from markovgen.pages.parts import Figures, Panel
 from markovgen.pages.style import BLUE, GREEN, GREY, ORANGE, PURPLE
-from markovgen.runs.page.summary import CellSummary
+from markovgen.runs.page.summary import Number, Summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,53 +29,47 @@ class Rung:
     log10: list[float]  # one for each network
 
 
-def ladder(cell: CellSummary) -> list[Rung]:
+def figure(summary: Summary, name: str) -> Figures:
+    panel = Panel(name, partial(draw, summary=summary), "The gap and each bound on it", wide=True)
+    return Figures([panel], ON_THE_CLASS if summary.values(lambda row: row.log10_class_bound) else "")
+
+
+def ladder(summary: Summary) -> list[Rung]:
     """In logarithms, since a class's bound can overflow."""
-    assert cell.distances
-    bound = cell.distances["bound"]
+    assert summary.distances
+    distance = summary.distances.bound
 
-    def log10(*fields: str) -> Callable[[dict[str, Any]], float | None]:
-        def of(row: dict[str, Any]) -> float | None:
-            factors = [float(row.get(field) or 0) for field in fields]
-            return sum(map(math.log10, factors)) if all(factors) else None
+    def logs(of: Number) -> list[float]:
+        return [math.log10(value) for value in summary.values(of) if 0 < value < math.inf]
 
-        return of
-
-    def whole_class(factor: float | None) -> Callable[[dict[str, Any]], float | None]:
-        return lambda row: (
-            None
-            if not factor or row["log10_class_bound"] is None
-            else float(row["log10_class_bound"]) + math.log10(factor)
-        )
+    def whole_class(factor: float | None) -> list[float]:
+        if not factor:
+            return []
+        shifted = (value + math.log10(factor) for value in summary.values(lambda row: row.log10_class_bound))
+        return [value for value in shifted if math.isfinite(value)]
 
     # Only a risk whose every ingredient is proved is called certified, so the labels keep clear of the word otherwise.
-    sure = cell.kind("bound_kind") == "certified"
-    norm = f"{cell.kind('norm_kind')} norm" if sure or cell.kind("norm_kind") != "certified" else "enclosed norm"
-    rungs = (
-        ("observed gap", BLUE, log10("gap")),
-        ("spectral certificate" if sure else "spectral bound", GREEN, log10("spectral_bound")),
-        ("trivial bound: the loss's range", GREY, log10("trivial_bound")),
-        (f"{norm} × measured {cell.distance_name}", ORANGE, log10("norm", "distance_upper")),
-        (f"{norm} × explicit bound", ORANGE, log10("norm_bound" if "norm_bound" in cell.rows[0] else "bound")),
-        ("adversarial gap in the class", BLUE, log10("adversarial_gap")),
-        ("class norm × explicit bound", PURPLE, whole_class(1.0)),
-        (
-            "class norm × the paper's form",
-            PURPLE,
-            whole_class(bound["paper"] and float(bound["paper"]) / bound["value"]),
-        ),
-    )
-    found = [
-        Rung(label, colour, [value for value in map(of, cell.rows) if value is not None and math.isfinite(value)])
-        for label, colour, of in rungs
+    sure = summary.bound_kind == "certified"
+    norm_kind = summary.kind(lambda row: row.norm_kind)
+    norm = "enclosed norm" if norm_kind == "certified" and not sure else f"{norm_kind} norm"
+    measured = logs(lambda row: (row.norm or 0.0) * (row.distance_upper or 0.0))
+    rungs = [
+        Rung("observed gap", BLUE, logs(lambda row: row.gap)),
+        Rung("spectral certificate" if sure else "spectral bound", GREEN, logs(lambda row: row.spectral_bound)),
+        Rung("trivial bound: the loss's range", GREY, logs(lambda row: row.trivial_bound)),
+        Rung(f"{norm} × measured {summary.distance_name}", ORANGE, measured),
+        Rung(f"{norm} × explicit bound", ORANGE, logs(lambda row: row.norm_bound or row.bound)),
+        Rung("adversarial gap in the class", BLUE, logs(lambda row: row.adversarial_gap)),
+        Rung("class norm × explicit bound", PURPLE, whole_class(1.0)),
+        Rung("class norm × the paper's form", PURPLE, whole_class(distance.paper and distance.paper / distance.value)),
     ]
-    return [rung for rung in found if rung.log10]
+    return [rung for rung in rungs if rung.log10]
 
 
-def draw(axes: "Axes", cell: CellSummary) -> None:
+def draw(axes: "Axes", summary: Summary) -> None:
     from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-    rungs = ladder(cell)
+    rungs = ladder(summary)
     for place, rung in enumerate(rungs):
         low, middle, high = np.quantile(rung.log10, (0.25, 0.5, 0.75))
         axes.hlines(place, low, high, color=rung.colour, linewidth=7, alpha=0.3)
@@ -88,7 +83,7 @@ def draw(axes: "Axes", cell: CellSummary) -> None:
             size=9,
             backgroundcolor="white",
         )
-    if risk := cell.median("empirical_risk"):
+    if risk := summary.training_risk:
         axes.axvline(math.log10(risk), color=GREY, linestyle="--", linewidth=1, label="training risk")
     axes.set_yticks(range(len(rungs)), [rung.label for rung in rungs])
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
@@ -96,4 +91,4 @@ def draw(axes: "Axes", cell: CellSummary) -> None:
     axes.margins(0.12, 0.08)
     axes.invert_yaxis()
     axes.grid(axis="x", alpha=0.25)
-    axes.set(title=f"Where the slack is, at N = {cell.n}", xlabel="median over networks, with quartiles")
+    axes.set(title=f"Where the slack is, at N = {summary.n}", xlabel="median over networks, with quartiles")

@@ -2,102 +2,109 @@
 
 from collections.abc import Iterator, Sequence
 
-from markovgen.common.strict_json import Document
 from markovgen.pages.numbers import number, percent_confidence
 from markovgen.pages.parts import Badge, Block, Table, Value, verdict_badge
-from markovgen.runs.page.summary import CellSummary
+from markovgen.runs.document import RunDocument
+from markovgen.runs.page.summary import Flag, Number, Summary
+from markovgen.runs.records import Case, Check
 
-FLAGS = {"vacuous": "vacuous", "class_bound_vacuous": "class bound vacuous", "f1_bound_vacuous": "vacuous"}
+Column = tuple[str, Sequence[Value]]  # a heading, which is empty for a flag on the column before, and its entries
 
 
-def checks(document: Document) -> Iterator[Block]:
-    if not (found := document["checks"]):
+def checks(document: RunDocument) -> Iterator[Block]:
+    if not document.checks:
         return
-    rows = [(check["name"], verdict_badge(check["verdict"]), check["claim"], check["finding"]) for check in found]
-    yield Table("checks", ("check", "verdict", "claim", "finding"), rows)
-    cases = [
-        (
-            *(check["name"], case["label"], verdict_badge(case["verdict"]), case["statistic"]),
-            *(" to ".join(map(number, case["interval"] or [None])), case["limit"], case["finding"]),
-        )
-        for check in found
-        for case in check["cases"]
+    verdicts = [(check.name, verdict_badge(check.verdict), check.claim, check.finding) for check in document.checks]
+    yield Table("checks", ("check", "verdict", "claim", "finding"), verdicts)
+    cases = [_case(check, case) for check in document.checks for case in check.cases]
+    headings = "check", "case", "verdict", "statistic", "interval", "limit", "finding"
+    yield Table("cases", headings, cases, "Every case, with its statistic and interval", folded=True)
+
+
+def risks(summaries: Sequence[Summary], tag: str) -> Table:
+    noisy = any(summary.noisy_gap for summary in summaries)
+    columns = [
+        _lengths(summaries),
+        _medians(summaries, "training risk", lambda row: row.empirical_risk),
+        _medians(summaries, "future risk", lambda row: row.future_risk),
+        _medians(summaries, "error rate", lambda row: row.error_rates.future_error_rate if row.error_rates else None),
+        _medians(summaries, "gap", lambda row: row.gap),
+        _medians(summaries, "± error", lambda row: row.future_risk_error if noisy else None),
+        _medians(summaries, "bound on the gap", lambda row: row.bound),
+        _flags(summaries, "vacuous", lambda row: row.vacuous),
+        _medians(summaries, "bound on the risk", lambda row: row.risk_bound),
+        _medians(summaries, "norm", lambda row: row.norm),
+        _medians(summaries, "range of the loss", lambda row: row.trivial_bound),
+        _medians(summaries, "log₁₀ class bound", lambda row: row.log10_class_bound),
+        _flags(summaries, "class bound vacuous", lambda row: row.class_bound_vacuous),
     ]
-    columns = "check", "case", "verdict", "statistic", "interval", "limit", "finding"
-    yield Table("cases", columns, cases, "Every case, with its statistic and interval", folded=True)
+    return _table("risks" + tag, columns)
 
 
-def risks(cells: Sequence[CellSummary], tag: str) -> Table:
-    columns = {
-        "training risk": "empirical_risk",
-        "future risk": "future_risk",
-        "error rate": "future_error_rate",
-        "gap": "gap",
-        "± error": "future_risk_error",
-        "bound on the gap": "bound",
-        "?vacuous": "vacuous",
-        "bound on the risk": "risk_bound",
-        "norm": "norm",
-        "range of the loss": "trivial_bound",
-        "log₁₀ class bound": "log10_class_bound",
-        "?class": "class_bound_vacuous",
-    }
-    if not any(cell.noisy_gap for cell in cells):
-        del columns["± error"]
-    return _medians("risks" + tag, cells, columns)
-
-
-def complexity(cells: Sequence[CellSummary]) -> Table:
-    columns = {
-        "product of F1 norms": "f1_product",
-        "Lipschitz, at least": "lipschitz_lower",
-        "at most": "lipschitz_upper",
-        "R": "complexity",
-        "R, numerical ranks": "complexity_numerical_rank",
-        "F1 bound": "f1_bound",
-        "?vacuous": "f1_bound_vacuous",
-        "proved F1 bound": "f1_proved_bound",
-        "middle dimension": "middle_dimension",
-    }
+def complexity(summaries: Sequence[Summary]) -> Table:
+    columns = [
+        _lengths(summaries),
+        _medians(summaries, "product of F1 norms", lambda row: row.relu.f1_product if row.relu else None),
+        _medians(summaries, "Lipschitz, at least", lambda row: row.relu.lipschitz_lower if row.relu else None),
+        _medians(summaries, "at most", lambda row: row.relu.lipschitz_upper if row.relu else None),
+        _medians(summaries, "R", lambda row: row.relu.complexity if row.relu else None),
+        _medians(summaries, "R, numerical ranks", lambda row: row.relu.complexity_numerical_rank if row.relu else None),
+        _medians(summaries, "F1 bound", lambda row: row.relu.f1_bound if row.relu else None),
+        _flags(summaries, "vacuous", lambda row: row.relu.f1_bound_vacuous if row.relu else None),
+        _medians(summaries, "proved F1 bound", lambda row: row.relu.f1_proved_bound if row.relu else None),
+        _medians(summaries, "middle dimension", lambda row: row.relu.middle_dimension if row.relu else None),
+    ]
     caption = "Medians. The F1 bound is the paper's with its constant set to 1, for independent data: an index only."
-    return _medians("complexity", cells, columns, caption)
+    return _table("complexity", columns, caption)
 
 
-def distances(cells: Sequence[CellSummary], delta: float, tag: str) -> Table:
-    found, name = [cell.distances for cell in cells if cell.distances], cells[0].distance_name
-    columns: dict[str, list[Value]] = {
-        "N": [each["n"] for each in found],
-        "paths": [each["paths"] or None for each in found],
-        f"mean of {cells[0].measured_name}": [each["mean"] for each in found],
-        f"{percent_confidence(delta)} quantile": [each["quantile"] for each in found],
-        f"bound on {name}": [each["bound"]["value"] for each in found],
-        "?vacuous": [Badge("vacuous") if each["bound"]["vacuous"] else None for each in found],
-    }
-    terms = {"= transient": "transient", "+ start": "start", "+ mean": "mean", "+ concentration": "concentration"}
-    for heading, term in (terms | {"paper's form": "paper"}).items():
-        columns[heading] = [each["bound"][term] for each in found]
+def distances(summaries: Sequence[Summary], delta: float, tag: str) -> Table:
+    known = [summary.distances for summary in summaries if summary.distances]
+    bounds = [each.bound for each in known]
+    columns: list[Column] = [
+        ("N", [each.n for each in known]),
+        ("paths", [each.paths or None for each in known]),
+        (f"mean of {summaries[0].measured_name}", [each.mean for each in known]),
+        (f"{percent_confidence(delta)} quantile", [each.quantile for each in known]),
+        (f"bound on {summaries[0].distance_name}", [bound.value for bound in bounds]),
+        ("", [Badge("vacuous") if bound.vacuous else None for bound in bounds]),
+        ("= transient", [bound.transient for bound in bounds]),
+        ("+ start", [bound.start for bound in bounds]),
+        ("+ mean", [bound.mean for bound in bounds]),
+        ("+ concentration", [bound.concentration for bound in bounds]),
+        ("paper's form", [bound.paper for bound in bounds]),
+    ]
     return _table("distances" + tag, columns)
 
 
-def decomposition(cells: Sequence[CellSummary], noise: float) -> Table:
-    risks = [(cell.n, cell.median("future_risk") or 0.0, cell.median("empirical_risk")) for cell in cells if cell.rows]
-    columns = "N", "future risk", "= Bayes risk", "+ signal not learned", "training risk"
-    return Table("decomposition", columns, [(n, future, noise, future - noise, seen) for n, future, seen in risks])
+def decomposition(summaries: Sequence[Summary], bayes_risk: float) -> Table:
+    rows = [
+        (summary.n, summary.future_risk, bayes_risk, summary.future_risk - bayes_risk, summary.training_risk)
+        for summary in summaries
+        if summary.future_risk is not None
+    ]
+    return Table("decomposition", ("N", "future risk", "= Bayes risk", "+ signal not learned", "training risk"), rows)
 
 
-def _medians(name: str, cells: Sequence[CellSummary], fields: dict[str, str], caption: str = "") -> Table:
-    """A heading that starts with ? is a flag on the column before it."""
-    columns: dict[str, list[Value]] = {"N": [cell.n for cell in cells]}
-    for heading, field in fields.items():
-        if heading[0] == "?":
-            columns[heading] = [Badge(FLAGS[field]) if cell.mostly(field) else None for cell in cells]
-        else:
-            columns[heading] = [cell.median(field) for cell in cells]
-    return _table(name, columns, caption)
+def _case(check: Check, case: Case) -> Sequence[Value]:
+    interval = " to ".join(map(number, case.interval)) if case.interval else number(None)
+    return check.name, case.label, verdict_badge(case.verdict), case.statistic, interval, case.limit, case.finding
 
 
-def _table(name: str, columns: dict[str, list[Value]], caption: str = "") -> Table:
+def _lengths(summaries: Sequence[Summary]) -> Column:
+    return "N", [summary.n for summary in summaries]
+
+
+def _medians(summaries: Sequence[Summary], heading: str, of: Number) -> Column:
+    return heading, [summary.median(of) for summary in summaries]
+
+
+def _flags(summaries: Sequence[Summary], text: str, flag: Flag) -> Column:
+    return "", [Badge(text) if summary.mostly(flag) else None for summary in summaries]
+
+
+def _table(name: str, columns: Sequence[Column], caption: str = "") -> Table:
     """Without the columns that are empty."""
-    kept = {heading: values for heading, values in columns.items() if any(each is not None for each in values)}
-    headings = ["" if heading[0] == "?" else heading for heading in kept]
-    return Table(name, headings, list(zip(*kept.values(), strict=True)), caption)
+    kept = [(heading, values) for heading, values in columns if any(each is not None for each in values)]
+    rows = list(zip(*(values for _, values in kept), strict=True))
+    return Table(name, [heading for heading, _ in kept], rows, caption)

@@ -1,56 +1,82 @@
-"""Run the checks that the spec asks for, and keep their evidence."""
+"""Run the checks that the settings ask for, and keep their evidence."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from markovgen.bounds.distance import DistanceBound
-from markovgen.runs.checks import CHECKS
-from markovgen.runs.checks.evidence import Evidence
-from markovgen.runs.records import Cell, CellDistances, Check, Distances, RatePoint, Row, Transient
-from markovgen.runs.stages.context import Context
+from markovgen.distances.brackets import Distances
+from markovgen.runs.checks.evidence import Evidence, FreshPaths
+from markovgen.runs.records import Check, RatePoint, Row, Scenario, ScenarioDistances, Transient
+from markovgen.runs.registries import CHECKS
+from markovgen.runs.stages.context import ChainContext
 from markovgen.runs.stages.distances import own_distances
-from markovgen.runs.stages.transients import transients
+from markovgen.runs.stages.transients import measure_transients
+
+
+@dataclass(frozen=True)
+class Checked:
+    checks: list[Check]
+    distances: list[ScenarioDistances]
+    rates: list[RatePoint]
+    transients: list[Transient]
 
 
 def run_checks(
-    context: Context, rows: Sequence[Row], measured: Mapping[Cell, Distances], bounds: Mapping[Cell, DistanceBound]
-) -> tuple[list[Check], list[CellDistances], list[RatePoint], list[Transient]]:
-    spec = context.spec
-    values = {cell: bound.value for cell, bound in bounds.items()}
+    context: ChainContext,
+    rows: Sequence[Row],
+    training_paths: Mapping[Scenario, Distances],
+    bounds: Mapping[Scenario, DistanceBound],
+) -> Checked:
+    settings = context.settings
     evidence = Evidence(
-        spec, context.kappa, rows, values, partial(own_distances, context), partial(transients, context)
+        settings=settings,
+        process=context.process,
+        kappa=context.kappa,
+        rows=rows,
+        bounds={scenario: bound.value for scenario, bound in bounds.items()},
+        measure_paths=partial(own_distances, context),
+        measure_transients=partial(measure_transients, context.process, context.kappa, settings.seed),
     )
-    checks = [CHECKS[name](evidence) for name in spec.checks if name in CHECKS]
-    by_cell, by_length = vars(evidence).get("fresh_paths", (measured, {}))  # only if a check asked for them
-    return (
-        checks,
-        [_summarise(cell, by_cell.get(cell), bound, spec.delta) for cell, bound in bounds.items()],
-        [_rate_point(s, n, found) for s, lengths in by_length.items() for n, found in lengths.items()],
-        vars(evidence).get("transients", []),
-    )
-
-
-def _summarise(cell: Cell, found: Distances | None, bound: DistanceBound, delta: float) -> CellDistances:
-    if found is None:
-        return CellDistances(**asdict(cell), bound=asdict(bound))
-    return CellDistances(
-        **asdict(cell),
-        bound=asdict(bound),
-        paths=len(found.value),
-        mean=float(found.value.mean()),
-        mean_lower=float(found.lower.mean()),
-        mean_upper=float(found.upper.mean()),
-        quantile=float(np.quantile(found.value, 1 - delta)),
-        kind=found.kind,
-        surely_above=int((found.lower > bound.value).sum()),
-        possibly_above=int((found.upper > bound.value).sum()),
+    checks = [CHECKS[name](evidence) for name in settings.checks if name != "none"]
+    paths = evidence.drawn_paths or FreshPaths(dict(training_paths), {})
+    return Checked(
+        checks=checks,
+        distances=[
+            _summarise(each, paths.by_scenario.get(each), bound, settings.delta) for each, bound in bounds.items()
+        ],
+        rates=[_rate_point(s, n, each) for s, by_length in paths.by_order.items() for n, each in by_length.items()],
+        transients=evidence.measured_transients or [],
     )
 
 
-def _rate_point(s: int, n: int, found: Distances) -> RatePoint:
-    ends = np.array([found.lower, found.upper])
-    (mean_lower, mean_upper), (low, high) = ends.mean(1).tolist(), ends.std(1, ddof=1).tolist()
-    return RatePoint(s, n, len(found.value), mean_lower, mean_upper, low, high, found.kind)
+def _summarise(scenario: Scenario, measured: Distances | None, bound: DistanceBound, delta: float) -> ScenarioDistances:
+    summary = ScenarioDistances(scenario.n, scenario.t, scenario.s, scenario.future, bound)
+    if measured is None:
+        return summary
+    return replace(
+        summary,
+        paths=len(measured.value),
+        mean=float(measured.value.mean()),
+        mean_lower=float(measured.lower.mean()),
+        mean_upper=float(measured.upper.mean()),
+        quantile=float(np.quantile(measured.value, 1 - delta)),
+        kind=measured.kind,
+        surely_above=int((measured.lower > bound.value).sum()),
+        possibly_above=int((measured.upper > bound.value).sum()),
+    )
+
+
+def _rate_point(s: int, n: int, measured: Distances) -> RatePoint:
+    return RatePoint(
+        s=s,
+        n=n,
+        paths=len(measured.value),
+        mean_lower=float(measured.lower.mean()),
+        mean_upper=float(measured.upper.mean()),
+        deviation_lower=float(measured.lower.std(ddof=1)),
+        deviation_upper=float(measured.upper.std(ddof=1)),
+        kind=measured.kind,
+    )

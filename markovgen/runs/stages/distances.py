@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,12 @@ import numpy as np
 from markovgen.common.progress import Advance
 from markovgen.common.seeds import Purpose
 from markovgen.common.windows import window_points
+from markovgen.distances.brackets import Distances
 from markovgen.distances.paths import PathDistance, mean_w1_ends
+from markovgen.runs.checks.evidence import FreshPaths
 from markovgen.runs.checks.paths import long_enough
-from markovgen.runs.records import Cell, Distances
-from markovgen.runs.stages.context import Context
+from markovgen.runs.records import Row, Scenario
+from markovgen.runs.stages.context import ChainContext
 from simulators.arrays import Floats
 from simulators.laws import Law
 from simulators.streams import generator
@@ -28,66 +30,100 @@ SHORTEST_SOLVED, LONGEST_SOLVED, SOLVED_POINTS = 16, 2048, 2**14
 
 
 class Meter:
-    """Measures paths of one length against each cell's law."""
+    """Measures paths of one length against each scenario's law."""
 
-    def __init__(self, context: Context, n: int, cells: Sequence[Cell], solve: bool) -> None:
-        self.context, self.n, self.cells, self.solve = context, n, cells, solve
+    def __init__(self, context: ChainContext, n: int, scenarios: Sequence[Scenario], solve: bool) -> None:
+        self.context = context
+        self.n = n
+        self.scenarios = scenarios
+        self.solve = solve
         self._distance = functools.lru_cache(maxsize=8)(self._prepare)
 
-    def __call__(self, paths: Floats) -> dict[Cell, Distances]:
-        points = window_points(paths, self.context.spec.span)
+    def __call__(self, paths: Floats) -> dict[Scenario, Distances]:
+        points = window_points(paths, self.context.settings.span)
 
         @functools.cache
         def measure(s: int, law: Law, first: int, last: int) -> Distances:
             return self._distance(law)(points[first:last], [s])[s]
 
-        found = {}
-        for cell in self.cells:
-            laws = [self.context.law(cell, path) for path in (paths if cell.future == "conditional" else paths[:1])]
-            parts = [(laws[0], 0, len(paths))] if len(set(laws)) == 1 else [(x, i, i + 1) for i, x in enumerate(laws)]
-            found[cell] = Distances.join([measure(cell.s, *part) for part in parts])
-        return found
+        measured = {}
+        for scenario in self.scenarios:
+            givens = paths if scenario.future == "conditional" else paths[:1]
+            laws = [self.context.law(scenario, path) for path in givens]
+            if len(set(laws)) == 1:
+                parts = [measure(scenario.s, laws[0], 0, len(paths))]
+            else:
+                parts = [measure(scenario.s, law, i, i + 1) for i, law in enumerate(laws)]
+            measured[scenario] = Distances.join(parts)
+        return measured
 
     def _prepare(self, law: Law) -> PathDistance:
-        spec = self.context.spec
-        return PathDistance(law, self.n - spec.span + 1, generator(spec.seed, Purpose.DISTANCE), solve=self.solve)
+        settings = self.context.settings
+        rng = generator(settings.seed, Purpose.DISTANCE)
+        return PathDistance(law, self.n - settings.span + 1, rng, solve=self.solve)
 
 
-def training_distances(context: Context, paths: Floats) -> dict[Cell, Distances]:
-    """d_s in each cell, and W1 as well if no cell has s = 1."""
-    advance = context.progress("distance", len(paths) * sum(context.spec.n))
-    found: dict[Cell, Distances] = {}
-    for n in context.spec.n:
-        cells = list(dict.fromkeys(replace(cell, s=s) for cell in context.cells(n) for s in (1, cell.s)))
-        found |= _measure(context, n, cells, len(paths), paths[:, :n].__getitem__, advance, solve=True)
-    return found
+def training_distances(context: ChainContext, paths: Floats) -> dict[Scenario, Distances]:
+    """d_s in each scenario, and W1 as well if none has s = 1."""
+    advance = context.progress("distance", len(paths) * sum(context.settings.n))
+    measured: dict[Scenario, Distances] = {}
+    for n in context.settings.n:
+        scenarios = list(dict.fromkeys(replace(each, s=s) for each in context.scenarios(n) for s in (1, each.s)))
+        measured |= _measure(context, n, scenarios, len(paths), paths[:, :n].__getitem__, advance, solve=True)
+    return measured
 
 
-def own_distances(context: Context) -> tuple[dict[Cell, Distances], dict[int, dict[int, Distances]]]:
-    """On fresh paths, independent for each N: d_s in each cell, and d_s to the stationary law by s and N."""
-    spec, count = context.spec, functools.partial(_path_count, context)
-    short = _solved_lengths(context) if 1 in spec.s and context.inputs > 2 else []
-    orders = [s for s in spec.s if s > 1 or len(short) < 2]
-    groups = [group for group in ([s for s in spec.s if s == 1], [s for s in spec.s if s > 1]) if group]
-    advance = context.progress("check", sum(count(n, group[0]) * n for n in spec.n for group in groups))
-    found: dict[Cell, Distances] = {}
-    for n in spec.n:
+def with_distances(context: ChainContext, rows: list[Row], measured: Mapping[Scenario, Distances]) -> list[Row]:
+    def filled(row: Row) -> Row:
+        w1 = measured[replace(row.scenario, s=1)]
+        smooth = measured[row.scenario]
+        return replace(
+            row,
+            w1=float(w1.value[row.replica]),
+            w1_lower=float(w1.lower[row.replica]),
+            w1_upper=float(w1.upper[row.replica]),
+            w1_kind=context.kind_at(row.scenario, w1.kind),
+            distance_lower=float(smooth.lower[row.replica]),
+            distance_upper=float(smooth.upper[row.replica]),
+            distance_kind=context.kind_at(row.scenario, smooth.kind),
+        )
+
+    return [filled(row) for row in rows] if measured else rows
+
+
+def own_distances(context: ChainContext) -> FreshPaths:
+    """On fresh paths, independent for each N."""
+    settings = context.settings
+    solved = _solved_lengths(context) if 1 in settings.s and context.inputs > 2 else []
+    # The rate of W1 comes from the solved lengths if there are two. Any other rate comes from the paths drawn here.
+    rated_here = [s for s in settings.s if s > 1 or len(solved) < 2]
+    groups = [group for group in ([s for s in settings.s if s == 1], [s for s in settings.s if s > 1]) if group]
+    work = sum(_path_count(context, n, group[0]) * n for n in settings.n for group in groups)
+    advance = context.progress("check", work)
+    measured: dict[Scenario, Distances] = {}
+    for n in settings.n:
 
         def simulate(part: range, n: int = n) -> Floats:
             stream = Purpose.CHECK_PATHS, n
-            return context.process.simulate(n, len(part), spec.seed, first_path=part.start, stream=stream)
+            return context.process.simulate(n, len(part), settings.seed, first_path=part.start, stream=stream)
 
-        cells = context.cells(n) + [Cell(n, math.inf, s, "marginal") for s in orders]
+        scenarios = context.scenarios(n) + [_stationary(n, s) for s in rated_here]
         for group in groups:
-            chosen = [cell for cell in cells if cell.s in group]
-            found |= _measure(context, n, chosen, count(n, group[0]), simulate, advance, solve=False)
-    by_cell = {cell: found[cell] for n in spec.n for cell in context.cells(n)}
-    by_length = {s: {n: found[Cell(n, math.inf, s, "marginal")] for n in spec.n} for s in orders}
-    return by_cell, {s: by_length[s] if s in orders else _mean_w1(context, short) for s in spec.s}
+            chosen = [each for each in scenarios if each.s in group]
+            measured |= _measure(context, n, chosen, _path_count(context, n, group[0]), simulate, advance, solve=False)
+    by_order = {
+        s: {n: measured[_stationary(n, s)] for n in settings.n} if s in rated_here else _mean_w1(context, solved)
+        for s in settings.s
+    }
+    return FreshPaths({each: measured[each] for each in context.scenarios()}, by_order)
 
 
-def _path_count(context: Context, n: int, s: int) -> int:
-    conditional = "conditional" in context.spec.future  # then each path has a law of its own
+def _stationary(n: int, s: int) -> Scenario:
+    return Scenario(n, math.inf, s, "marginal")
+
+
+def _path_count(context: ChainContext, n: int, s: int) -> int:
+    conditional = "conditional" in context.settings.future  # then each path has a law of its own
     if context.inputs > 3 or (conditional and (context.inputs > 1 or not context.process.law().marginals())):
         return CUBE_PATHS
     if context.inputs > 1:
@@ -96,45 +132,51 @@ def _path_count(context: Context, n: int, s: int) -> int:
 
 
 def _measure(
-    context: Context,
+    context: ChainContext,
     n: int,
-    cells: list[Cell],
+    scenarios: list[Scenario],
     count: int,
     get: Callable[[range], Floats],
     advance: Advance,
     solve: bool,
-) -> dict[Cell, Distances]:
-    meter = Meter(context, n, cells, solve)
+) -> dict[Scenario, Distances]:
+    meter = Meter(context, n, scenarios, solve)
 
-    def measure(part: range) -> dict[Cell, Distances]:
-        found = meter(get(part))
+    def measure(part: range) -> dict[Scenario, Distances]:
+        measured = meter(get(part))
         advance(len(part) * n)
-        return found
+        return measured
 
     parts = map_threads(measure, chunks(count, CHUNK_VALUES // n if context.inputs == 1 else 1), context.jobs)
-    return {cell: Distances.join([part[cell] for part in parts]) for cell in cells}
+    return {scenario: Distances.join([part[scenario] for part in parts]) for scenario in scenarios}
 
 
-def _solved_lengths(context: Context) -> list[int]:
-    longest = min(context.spec.n[-1], LONGEST_SOLVED)
+def _solved_lengths(context: ChainContext) -> list[int]:
+    longest = min(context.settings.n[-1], LONGEST_SOLVED)
     return [n for n in (longest // 16, longest // 4, longest) if n >= SHORTEST_SOLVED and long_enough(n, context.kappa)]
 
 
-def _mean_w1(context: Context, lengths: list[int]) -> dict[int, Distances]:
+def _mean_w1(context: ChainContext, lengths: list[int]) -> dict[int, Distances]:
     """Ends that bracket W1 on average over paths, which is all that a rate needs. They are closer than a grid's."""
-    spec, law = context.spec, context.process.law(math.inf, context.spec.span)
+    settings = context.settings
+    law = context.process.law(math.inf, settings.span)
     counts = {n: min(SOLVED_POINTS // n, CUBE_PATHS) for n in lengths}
     advance = context.progress("rate", sum(n * count for n, count in counts.items()))
 
     def measure(job: tuple[int, int]) -> tuple[float, float]:
         n, index = job
-        path = context.process.simulate(n + spec.span - 1, 1, spec.seed, first_path=index, stream=(Purpose.RATE, n))
-        ends = mean_w1_ends(window_points(path, spec.span)[0], law, generator(spec.seed, Purpose.RATE, 0, n, index))
+        path = context.process.simulate(
+            n + settings.span - 1, 1, settings.seed, first_path=index, stream=(Purpose.RATE, n)
+        )
+        ends = mean_w1_ends(
+            window_points(path, settings.span)[0], law, generator(settings.seed, Purpose.RATE, 0, n, index)
+        )
         advance(n)
         return ends
 
-    found, jobs = {}, min(context.jobs, 4)  # the largest solve takes half a gigabyte
+    by_length = {}
+    jobs = min(context.jobs, 4)  # the largest solve takes half a gigabyte
     for n, count in counts.items():
         lower, upper = np.array(map_threads(measure, [(n, i) for i in range(count)], jobs)).T
-        found[n] = Distances(upper, lower, upper, "estimated")
-    return found
+        by_length[n] = Distances(upper, lower, upper, "estimated")
+    return by_length

@@ -6,9 +6,9 @@ noise's variance, which is the Bayes risk.
 
 import numpy as np
 
-from markovgen.learning.risks import sample_mean
+from markovgen.learning.risks import Risk, sample_mean
 from markovgen.learning.targets import Target
-from markovgen.runs.records import Decomposition, Risk
+from markovgen.runs.records import Decomposition
 from simulators import Process
 from simulators.arrays import Floats
 
@@ -33,7 +33,9 @@ def decompose(process: Process, target: Target, rng: np.random.Generator) -> Dec
     """At stationarity, for a process whose state X_n is Markov."""
     law = process.law()
     if process.dim == 1 and law.quadrature(NODES[0]):
-        totals, noises, exact = [], [], True
+        totals = []
+        noises = []
+        exact = True
         for nodes in NODES:
             rule = law.quadrature(nodes)
             assert rule

@@ -1,57 +1,49 @@
-"""Put what the stages found into one row for each network and cell."""
+"""One row for each network and scenario, with its risks. Later stages fill in the other fields."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from markovgen.runs.records import Cell, Distances, Risk, Row
-from markovgen.runs.stages.context import Context
-from markovgen.runs.stages.networks import Network, Score
+from markovgen.composition.measures import BlockSpectra, KernelChoice, ReluNorms
+from markovgen.runs.records import ConstantRisk, ErrorRates, Invariance, NetworkSpectra, Row, Scenario
+from markovgen.runs.stages.sample import NetworkKey, Sample, Score
 
-Fields = dict[str, Any]
-
-
-def make_rows(
-    context: Context,
-    scores: Mapping[Network, Score],
-    distances: Mapping[Cell, Distances],
-    bounds: Mapping[tuple[Cell, int], Fields],
-    adversaries: Mapping[tuple[Cell, int], Risk],
-) -> list[Row]:
-    rows = []
-    for cell in (cell for n in context.spec.n for cell in context.cells(n)):
-        claimed = "assumed" if context.process.breaks and cell.t == math.inf else None  # a control's limit law
-        for replica in range(context.spec.replicas):
-            fields = asdict(cell) | bounds.get((cell, replica), {})
-            if distances:
-                w1 = distances[replace(cell, s=1)]
-                fields["w1"] = float(w1.value[replica])
-                for name, found in (("w1", w1), ("distance", distances[cell])):
-                    fields |= {f"{name}_{end}": float(getattr(found, end)[replica]) for end in ("lower", "upper")}
-                    fields[f"{name}_kind"] = claimed or found.kind
-            if score := scores.get((cell.n, replica)):
-                fields |= _risk("future_risk", score.future_risks[cell], claimed)
-                fields |= {
-                    "diverged": False,
-                    "empirical_risk": score.empirical_risk,
-                    "gap": abs(score.future_risks[cell].value - score.empirical_risk),
-                    "more": {name: each for name, each in score.more.items() if not isinstance(each, list | tuple)},
-                }
-            if gap := adversaries.get((cell, replica)):
-                fields |= _risk("adversarial_gap", gap, claimed)
-            rows.append(Row(replica=replica, **fields))
-    return rows
+Measure = TypeVar("Measure")
 
 
-def spectra(scores: Mapping[Network, Score]) -> list[Fields]:
-    """The lists among a network's measures, which would not fit in a table's cell."""
-    found = []
-    for (n, replica), score in scores.items():
-        if lists := {name: each for name, each in score.more.items() if isinstance(each, list | tuple)}:
-            found.append({"n": n, "replica": replica, **lists})
-    return found
+def make_rows(sample: Sample, scores: Mapping[NetworkKey, Score]) -> list[Row]:
+    return [
+        _row(sample, scenario, replica, scores.get((scenario.n, replica)))
+        for scenario in sample.context.scenarios()
+        for replica in range(sample.context.settings.replicas)
+    ]
 
 
-def _risk(name: str, risk: Risk, claimed: str | None) -> Fields:
-    return {name: risk.value, f"{name}_error": risk.error, f"{name}_kind": claimed or risk.kind}
+def network_spectra(scores: Mapping[NetworkKey, Score]) -> list[NetworkSpectra]:
+    by_network = {network: _pick(score.measures, BlockSpectra) for network, score in scores.items()}
+    return [NetworkSpectra(n=n, replica=replica, **vars(each)) for (n, replica), each in by_network.items() if each]
+
+
+def _row(sample: Sample, scenario: Scenario, replica: int, score: Score | None) -> Row:
+    row = Row(scenario.n, scenario.t, scenario.s, scenario.future, replica)
+    if score is None:
+        return row
+    risk = score.future_risks[scenario]
+    return replace(
+        row,
+        diverged=False,
+        empirical_risk=score.empirical_risk,
+        future_risk=risk.value,
+        future_risk_error=risk.error,
+        future_risk_kind=sample.risk_kind(scenario, risk.kind),
+        gap=abs(risk.value - score.empirical_risk),
+        error_rates=_pick(score.measures, ErrorRates),
+        constant=_pick(score.measures, ConstantRisk),
+        invariance=_pick(score.measures, Invariance),
+        kernel=_pick(score.measures, KernelChoice),
+        relu=_pick(score.measures, ReluNorms),
+    )
+
+
+def _pick(measures: Sequence[object], kind: type[Measure]) -> Measure | None:
+    return next((each for each in measures if isinstance(each, kind)), None)

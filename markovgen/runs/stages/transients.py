@@ -10,7 +10,6 @@ from markovgen.distances.line import w1_between_laws
 from markovgen.distances.transport import transport_cost
 from markovgen.runs.checks.transient import transient_times
 from markovgen.runs.records import Transient
-from markovgen.runs.stages.context import Context
 from simulators import Process
 from simulators.arrays import Floats
 from simulators.laws import Quadrature
@@ -18,10 +17,6 @@ from simulators.streams import generator
 
 COUPLED_VALUES, FEWEST_PAIRS = 2**15, 2**10
 STANDARD_ERRORS = 5  # a mean is this far off once in a million times
-
-
-def transients(context: Context) -> list[Transient]:
-    return measure_transients(context.process, context.kappa, context.spec.seed)
 
 
 def measure_transients(process: Process, kappa: float, seed: int = 0) -> list[Transient]:
@@ -35,7 +30,8 @@ def measure_transients(process: Process, kappa: float, seed: int = 0) -> list[Tr
 def _curve(start: str, process: Process, kappa: float, rng: np.random.Generator) -> Transient | None:
     times = transient_times(kappa)
     scale = process.constants.coupling.value * process.start_distance()
-    limit, laws = process.law(), [process.law(t) for t in times]
+    limit = process.law()
+    laws = [process.law(t) for t in times]
 
     def curve(w1: Floats, error: Floats, exact: bool, upper: Floats | None = None) -> Transient:
         sampled = upper is not None or any(law.kind == "estimated" for law in (limit, *laws))
@@ -76,7 +72,8 @@ def _w1_between_atoms(a: Quadrature, b: Quadrature) -> float:
     excess = np.bincount(index.ravel(), np.r_[a.weights, -b.weights])
     if points.shape[1] == 1:
         return float(np.abs(excess.cumsum()[:-1]) @ np.diff(points[:, 0]))
-    more, less = excess[excess > 0], -excess[excess < 0]
+    more = excess[excess > 0]
+    less = -excess[excess < 0]
     if not (len(more) and len(less)):
         return 0.0
     cost = transport_cost(points[excess > 0], points[excess < 0], more / more.sum(), less / less.sum())

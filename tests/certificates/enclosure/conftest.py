@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from flint import arb, arb_series
 
+from benchmarks.setups import set_up
 from markovgen.learning.training import train
-from markovgen.runs.spec import RunSpec
 
 SMALL = {"width": 4, "hidden": 5, "key_width": 3, "value_width": 2}
 
@@ -103,7 +103,7 @@ def oracle():
 @pytest.fixture(scope="session")
 def random_network():
     def make(seed=0, scale=1.0, **settings):
-        task, rng = RunSpec(**SMALL | settings).make_task(), np.random.default_rng(seed)
+        task, rng = set_up(**SMALL | settings).task, np.random.default_rng(seed)
         shapes = task.architecture.shapes()
         return task, {name: scale * rng.normal(size=shape) / shape[-1] ** 0.5 for name, shape in shapes.items()}
 
@@ -114,9 +114,9 @@ def random_network():
 def trained_network():
     @functools.cache
     def make(**settings):
-        spec = RunSpec(**{"n": 1024, "steps": 400} | settings)
-        task = spec.make_task()
-        weights = train(task, spec.make_schedule(), spec.chain.simulate(spec.n[-1]), [0], 0).weights
+        setup = set_up(**{"n": 1024, "steps": 400} | settings)
+        task = setup.task
+        weights = train(task, setup.schedule, setup.process.simulate(setup.settings.n[-1]), [0], 0).weights
         return task, {name: weight[0] for name, weight in weights.items()}
 
     return make

@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.polynomial import chebyshev
 
+from benchmarks.setups import set_up
 from markovgen.certificates.enclosure import can_enclose, enclose, entry
 from markovgen.learning.losses import ALL_LOSSES, LOSSES
 from markovgen.learning.network_loss import NetworkLoss, cube_grid
+from markovgen.learning.settings import ACTIVATIONS
 from markovgen.learning.targets import TARGETS
-from markovgen.runs.spec import RunSpec
-from markovgen.transformer.architecture import ACTIVATIONS
 from markovgen.transformer.classes import class_bounds
 from simulators.errors import ComputationError, InputError
 
@@ -49,7 +49,7 @@ def width(bracket):
 
 def plain_network(**settings):
     """One block with no norms that passes x to its hidden units, and whose output is zero until they are set."""
-    task = RunSpec(depth=1, width=1, hidden=3, heads=1, **settings).make_task()
+    task = set_up(depth=1, width=1, hidden=3, heads=1, **settings).task
     weights = {name: np.zeros(shape) for name, shape in task.architecture.shapes().items()}
     for name in ("block0_gamma1", "block0_gamma2", "readout"):
         weights[name][:] = 1

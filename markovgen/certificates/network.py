@@ -1,0 +1,111 @@
+"""The bound on one network's gap from its training risk: its routes, its label, and whether it is vacuous.
+
+A run and `certify` both go through `study_loss` and `bound_gap`.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from markovgen.certificates.enclosure import Enclosure, can_enclose, enclose
+from markovgen.certificates.spectral.event import PathEvent
+from markovgen.learning.family import ModelFamily
+from markovgen.learning.network_loss import NetworkLoss
+from markovgen.learning.shape import Stack
+from markovgen.learning.task import Task
+from markovgen.transformer.classes import class_bounds
+from markovgen.transformer.family import Transformer, is_smooth
+from simulators.base import weakest
+from simulators.laws import Quadrature
+
+
+@dataclass(frozen=True)
+class LossFacts:
+    """What is known of one network's loss g, whatever the path. The tuples run over s = 1, 2, …"""
+
+    upper: tuple[float, ...]  # of ‖g‖_s; only an estimate if `kind` says so
+    lower: tuple[float, ...]
+    kind: str
+    attained_range: float
+    log10_class: tuple[float, ...] | None = None  # of ‖g‖_s over all networks whose weights are no larger
+    enclosure: Enclosure | None = None
+
+
+@dataclass(frozen=True)
+class GapBound:
+    value: float
+    kind: str
+    route: str
+    spectral: float | None
+    by_norm: float
+    vacuous: bool
+
+
+def encloses(task: Task[ModelFamily], effort: float) -> bool:
+    """Whether `study_loss` makes an enclosure. It is known before the path is, as the event's shares of δ need."""
+    return effort > 0 and is_smooth(task) and can_enclose(task)
+
+
+def study_loss(
+    task: Task[ModelFamily],
+    weights: Stack,
+    order: int,
+    effort: float,
+    *,
+    atoms: Quadrature | None,
+    seconds: float | None = None,
+    device: str = "cpu",
+) -> LossFacts:
+    """`atoms` are the windows of a finite chain, which never meets the loss between them."""
+    loss = NetworkLoss(task, weights, device)
+    if is_smooth(task):
+        facts = _smooth_facts(task, loss, weights, order, effort, seconds)
+    else:
+        facts = _slope_facts(task, loss, weights)
+    if atoms is None:
+        return facts
+    return replace(facts, attained_range=float(np.ptp(loss(atoms.points))))
+
+
+def bound_gap(facts: LossFacts, event: PathEvent) -> GapBound:
+    """The bound has the norm's label if the process's constants are proved, and otherwise the weaker of the two."""
+    norm = facts.upper[event.s - 1]
+    routes = event.certify(facts.enclosure) if facts.enclosure else event.certify_norm(norm)
+    weaker = weakest(routes.kind, "estimated" if facts.kind == "estimated" else "proved")
+    return GapBound(
+        value=routes.value,
+        kind=facts.kind if weaker == "proved" else weaker,
+        route=routes.route,
+        spectral=routes.spectral,
+        by_norm=routes.by_norm,
+        vacuous=routes.value >= facts.attained_range,
+    )
+
+
+def _smooth_facts(
+    task: Task[Transformer], loss: NetworkLoss, weights: Stack, order: int, effort: float, seconds: float | None
+) -> LossFacts:
+    whole_class = class_bounds(weights, task.architecture, task.target.name, task.loss.name, order, task.forecast)
+    log10_class = tuple(whole_class.log10_norms.tolist())
+    if not encloses(task, effort):
+        grid = loss.grid_norms(order)
+        return LossFacts(grid.norms, grid.norms, "estimated", grid.loss_range, log10_class)
+    enclosure = enclose(task, weights, order, effort=effort, seconds=seconds)
+    upper = tuple(norm.upper for norm in enclosure.norms)
+    lower = tuple(norm.lower for norm in enclosure.norms)
+    return LossFacts(upper, lower, "certified", enclosure.attained_range, log10_class, enclosure)
+
+
+def _slope_facts(task: Task[ModelFamily], loss: NetworkLoss, weights: Stack) -> LossFacts:
+    """‖g‖_1 ≤ the loss's Lipschitz constant × (the model's slope + the target's), if all three are known."""
+    grid = loss.sampled_slope()
+    target = task.target_limits()
+    model = task.architecture.limits(weights) if target else None
+    if not (target and model):
+        return LossFacts(grid.norms, grid.norms, "estimated", grid.loss_range)
+    target_size, target_slope = target
+    _, lipschitz = task.loss.limits(model.size + target_size, task.architecture.outputs)
+    slope = lipschitz * (model.slope + target_slope)
+    log10_class = (math.log10(slope),) if model.whole_class else None
+    return LossFacts((slope,), grid.norms, "proved", grid.loss_range, log10_class)

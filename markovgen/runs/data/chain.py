@@ -1,0 +1,118 @@
+"""A process and a target as a run's data."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import simulators
+from markovgen.learning.family import Cost, ModelFamily
+from markovgen.learning.task import Objective, Task
+from markovgen.runs.data.chain_cost import chain_cost
+from markovgen.runs.data.source import DataSource, check_size
+from markovgen.runs.settings import RunSettings
+from markovgen.runs.targets import choose_target, is_drawn
+from markovgen.transformer.family import is_smooth
+from simulators.base import MAX_INPUTS
+from simulators.errors import InputError
+
+if TYPE_CHECKING:
+    from markovgen.runs.records import DataRecord
+    from markovgen.runs.stages.context import Context
+    from markovgen.runs.stages.sample import Sample
+
+CHECKS_ON_PATHS = frozenset({"coverage", "rate", "transient"})
+
+
+class ChainSource(DataSource):
+    scopes = frozenset({"chain", "path"})
+
+    def __init__(self, settings: RunSettings) -> None:
+        if settings.label is not None:
+            raise InputError("--label names a column of a table; give --table too")
+        self.process = process = _make_process(settings)
+        if "conditional" in settings.future and not process.markov:
+            raise InputError(f"the last state of {process.name} does not give its future; use --future marginal")
+        check_size("--window × --dim", settings.span * process.dim, MAX_INPUTS)
+        chosen = choose_target(settings, process.dim)
+        self.target = chosen.target
+        self.name = process.name
+        self.dim = process.dim
+        self.outputs = chosen.outputs
+        self.target_words = chosen.target.formula
+        super().__init__(replace(settings, param=process.parameters, dim=process.dim, target_param=chosen.parameters))
+
+    @classmethod
+    def claims(cls, given: Mapping[str, Any]) -> bool:
+        return True
+
+    @classmethod
+    def defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        if not is_drawn(given.get("target")):
+            return {}
+        # In the second paper's 15 dimensions a distance is slow to measure, and near the cube's diameter.
+        defaults = {"loss": "euclidean", "risk_samples": 2**13, "distances": False, "penalty": 2e-3}
+        if "process" not in given:
+            defaults |= {"process": "iid", "dim": 15}
+        return defaults
+
+    def task(self, objective: Objective[ModelFamily]) -> Task[ModelFamily]:
+        return Task(
+            architecture=objective.architecture, loss=objective.loss, forecast=objective.forecast, target=self.target
+        )
+
+    def check(self, objective: Objective[ModelFamily]) -> None:
+        if not is_smooth(self.task(objective)):
+            super().check(objective)
+        if objective.loss.classifies and self.outputs < 2:
+            raise InputError(
+                f"--loss {objective.loss.name} takes the target's largest output as the class; it needs two or more"
+            )
+
+    def check_machine(self) -> None:
+        settings = self.settings
+        measures_paths = settings.distances or not CHECKS_ON_PATHS.isdisjoint(settings.checks)
+        if measures_paths and settings.span * self.dim > 1:
+            from markovgen.distances.transport import require_solver
+
+            require_solver()
+
+    def cost(self, objective: Objective[ModelFamily], n: int) -> Cost:
+        return chain_cost(self.settings, self.task(objective), n)
+
+    def record(self) -> "DataRecord":
+        from markovgen.runs.records import DataRecord
+        from simulators.custom.simulated import SimulatedProcess
+
+        process = self.process
+        record = DataRecord(
+            name=process.name,
+            dim=process.dim,
+            parameters=process.parameters,
+            kappa=process.kappa,
+            constants=process.constants,
+            own=type(process) is not simulators.PROCESSES.get(process.name),
+            breaks=process.breaks,
+        )
+        if isinstance(process, SimulatedProcess):
+            return replace(record, kappa_estimate=process.contraction, notes=tuple(process.notes))
+        return record
+
+    def draw(self, context: "Context") -> "Sample":
+        from markovgen.runs.data.chain_sample import ChainSample
+        from markovgen.runs.stages.context import ChainContext
+
+        return ChainSample(ChainContext(**vars(context), process=self.process, task=self.task(context.objective)))
+
+
+def _make_process(settings: RunSettings) -> simulators.Process:
+    process = settings.process
+    if isinstance(process, simulators.Process):
+        if settings.param or settings.dim not in (None, process.dim):
+            raise InputError("a process that is already made takes no param or dim; set them when you make it")
+        return process
+    if isinstance(process, str) and (":" in process or process.endswith(".py")):
+        from simulators.custom.loading import load_process
+
+        return load_process(process, settings.dim, dict(settings.param))
+    sized = {"dim": settings.dim} if settings.dim else {}
+    return simulators.process(process, **sized, **settings.param)

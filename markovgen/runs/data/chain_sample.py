@@ -1,0 +1,119 @@
+"""A run's simulated paths, and the stages that only a known process allows."""
+
+import functools
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from markovgen.common.seeds import Purpose
+from markovgen.common.windows import windows
+from markovgen.composition.targets import predicted
+from markovgen.learning.network_loss import TrainedModel, losses_at
+from markovgen.learning.risks import Risk, expected_loss
+from markovgen.learning.task import Examples
+from markovgen.runs.records import Decomposition, Examination, Row, Scenario
+from markovgen.runs.stages.adversaries import with_adversaries
+from markovgen.runs.stages.certificates import bound_networks, distance_bounds
+from markovgen.runs.stages.checking import run_checks
+from markovgen.runs.stages.context import ChainContext
+from markovgen.runs.stages.curves import make_curves
+from markovgen.runs.stages.distances import training_distances, with_distances
+from markovgen.runs.stages.forecast import decompose
+from markovgen.runs.stages.sample import NetworkKey, Sample, Score
+from markovgen.transformer.family import is_smooth
+from simulators.arrays import Floats
+from simulators.laws import Law
+from simulators.streams import generator
+
+FRESH_POINTS = 2048  # for an error rate, and for how a network treats a symmetry
+
+
+class ChainSample(Sample):
+    context: ChainContext
+
+    def __init__(self, context: ChainContext) -> None:
+        settings = context.settings
+        context.process.law()  # a user's process estimates its constants here: once, and before any thread asks
+        paths = context.process.simulate(settings.n[-1], settings.replicas, settings.seed, jobs=context.jobs)
+        super().__init__(context, paths)
+        if context.task.loss.classifies:
+            self._refuse_ties()
+
+    def examples(self, n: int, replicas: range) -> Examples:
+        return self.context.task.examples(self.paths[replicas.start : replicas.stop, :n])
+
+    def future_risks(self, model: TrainedModel, n: int, replica: int) -> dict[Scenario, Risk]:
+        context = self.context
+        loss = functools.partial(losses_at, context.task, model)
+
+        @functools.cache
+        def risk(law: Law) -> Risk:
+            rng = generator(context.settings.seed, Purpose.RISK, n, replica)
+            return expected_loss(loss, law, context.settings.risk_samples, rng)
+
+        return {scenario: risk(context.law(scenario, self.paths[replica, :n])) for scenario in context.scenarios(n)}
+
+    def risk_kind(self, scenario: Scenario, computed: str) -> str:
+        return self.context.kind_at(scenario, computed)
+
+    def fresh_examples(self, rng: np.random.Generator) -> Examples | None:
+        context = self.context
+        span = context.task.span
+        if is_smooth(context.task):
+            return None
+        points = context.process.law(math.inf, span).sample(min(context.settings.risk_samples, FRESH_POINTS), rng)
+        inputs, labels = context.task.examples(points.reshape(len(points), span, -1))
+        return inputs[:, 0], labels[:, 0]
+
+    def moved_by_symmetry(self, inputs: Floats, rng: np.random.Generator) -> Floats | None:
+        task = self.context.task
+        moved = None if task.forecast else task.target.act(inputs.reshape(len(inputs), -1), rng)
+        return None if moved is None else moved.reshape(inputs.shape)
+
+    def label_size(self) -> float | None:
+        limits = self.context.task.target_limits()
+        return limits[0] if limits else None
+
+    def proved_iid(self) -> bool:
+        constants = self.context.process.constants
+        return self.context.task.span == 1 and constants.kappa.value == 0 and constants.provenance == "proved"
+
+    def examine(self, scores: Mapping[NetworkKey, Score], rows: list[Row]) -> Examination:
+        context = self.context
+        with context.stage("score"):
+            measured = training_distances(context, self.paths) if context.settings.distances else {}
+            rows = with_distances(context, rows, measured)
+            curves = make_curves(context, scores, self.paths[0])
+            forecast = self._decomposition()
+        with context.stage("bound"):
+            bounds = distance_bounds(context)
+            rows, path_length = bound_networks(context, rows, scores, bounds)
+        with context.stage("adversary"):
+            rows = with_adversaries(context, rows, self.paths, scores)
+        with context.stage("check"):
+            checked = run_checks(context, rows, measured, bounds)
+        return Examination(
+            rows=rows,
+            checks=checked.checks,
+            distances=checked.distances,
+            rates=checked.rates,
+            transients=checked.transients,
+            curves=curves,
+            forecast=forecast,
+            path_length=path_length,
+            predicted=predicted(context.task.target),
+        )
+
+    def _decomposition(self) -> Decomposition | None:
+        context = self.context
+        if not (context.task.forecast and context.process.markov and context.settings.loss == "squared"):
+            return None
+        return decompose(context.process, context.task.target, generator(context.settings.seed, Purpose.BAYES_RISK))
+
+    def _refuse_ties(self) -> None:
+        task = self.context.task
+        for path in self.paths:
+            task.refuse_ties(windows(path, task.span))
+        if atoms := self.context.process.law(window=task.span).atoms():
+            task.refuse_ties(atoms.points.reshape(len(atoms.points), task.span, -1))

@@ -1,0 +1,65 @@
+"""From `--target` to a function: a smooth formula, a drawn function, or a user's own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from markovgen.common.blame import blame
+from markovgen.composition.targets import DRAWN, draw_target
+from markovgen.learning.targets import TARGETS, Target, in_rows
+from markovgen.runs.settings import RunSettings, own_name
+from simulators.arrays import Floats
+from simulators.errors import InputError, check_choice
+
+
+@dataclass(frozen=True)
+class ChosenTarget:
+    target: Target
+    outputs: int
+    parameters: dict[str, Any]  # with the defaults filled in
+
+
+def is_drawn(target: Any) -> bool:
+    return isinstance(target, str) and target in DRAWN
+
+
+def choose_target(settings: RunSettings, dim: int) -> ChosenTarget:
+    states = 1 if settings.forecast else settings.window
+    if not callable(settings.target):
+        check_choice("--target", settings.target, (*TARGETS, *DRAWN))
+    if is_drawn(settings.target):
+        return _drawn(settings, states * dim)
+    if settings.target_param:
+        raise InputError(f"only the targets {' and '.join(DRAWN)} take a --target-param; leave it out")
+    if callable(settings.target):
+        return _own(settings.target, states, dim)
+    target = TARGETS[settings.target]
+    return ChosenTarget(target, target.outputs(dim), {})
+
+
+def _drawn(settings: RunSettings, inputs: int) -> ChosenTarget:
+    target = draw_target(settings.target, settings.target_param, inputs, settings.seed)
+    parameters = target.composed.parameters
+    if "seed" in settings.target_param:
+        parameters["seed"] = target.composed.seed
+    return ChosenTarget(target, target.composed.outputs, parameters)
+
+
+def _own(function: Callable[[Floats], Any], states: int, dim: int) -> ChosenTarget:
+    name = own_name(function)
+    target = Target(name, name, in_rows(lambda x: _call_own(function, x)))
+    outputs = target.function(np.full((3, states, dim), 0.5), np).shape[-1]
+    return ChosenTarget(target, outputs, {})
+
+
+def _call_own(function: Callable[[Floats], Any], x: Floats) -> Floats:
+    rule = "it must take an array (points, window, dim) to finite numbers, (points,) or (points, outputs)"
+    with blame("the target failed", rule):
+        y = np.array(function(x.copy()), dtype=float)
+    if y.shape[:1] != x.shape[:1] or not y.size:
+        raise InputError(f"the target returned shape {y.shape} for {x.shape}; {rule}")
+    if not np.isfinite(y).all():
+        raise InputError(f"the target returned NaN or infinity; {rule}")
+    return y
