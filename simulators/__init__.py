@@ -5,9 +5,10 @@ from typing import Any
 
 from simulators.base import Process
 from simulators.errors import check_choice
+from simulators.mixing.base import AssumedMixing, Mixing
 from simulators.registry import Registry
 
-__all__ = ["PROCESSES", "Process", "process"]
+__all__ = ["PROCESSES", "Process", "mixing_of", "process"]
 
 PROCESSES: Registry[type[Process]] = Registry(
     {
@@ -32,3 +33,11 @@ def process(name: str, /, **parameters: Any) -> Process:
     for key in parameters:
         check_choice(f"{name} parameter", key, inspect.signature(kind).parameters)
     return kind(**parameters)
+
+
+def mixing_of(process: Process) -> Mixing | None:
+    """Its mixing bound, which counts as proved only for the catalogue's own classes. A subclass may step otherwise."""
+    mixing = process.mixing_bound()
+    if mixing is None or mixing.kind == "assumed" or type(process) is PROCESSES.get(process.name):
+        return mixing
+    return AssumedMixing(mixing)

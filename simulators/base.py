@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from simulators.arrays import Floats
 from simulators.errors import InputError, check_int, check_time
 from simulators.labels import time_order
 from simulators.laws import Law, PinnedLaw, Quadrature
+from simulators.mixing.base import Mixing
+from simulators.provenance import Provenance as Provenance
+from simulators.provenance import weakest as weakest
 from simulators.streams import MAX_SEED, generator
 from simulators.threads import chunks, map_threads
 
@@ -21,12 +24,6 @@ MAX_INPUTS = 256  # window × dim
 MAX_VALUES = 10**9  # 8 GB from one call of `simulate`
 
 FUTURES = ("marginal", "conditional")  # the law at t given the start, or given the whole path
-
-Provenance = Literal["proved", "numerical", "estimated", "assumed"]
-
-
-def weakest(*provenances: Provenance) -> Provenance:
-    return max(provenances, key=get_args(Provenance).index)
 
 
 @dataclass(frozen=True)
@@ -118,6 +115,18 @@ class Process(ABC):
     @abstractmethod
     def _start(self) -> Floats:
         """X_0."""
+
+    def mixing_bound(self) -> Mixing | None:
+        """How fast it forgets in total variation, which a held-out certificate needs. Contraction does not give it."""
+        return None
+
+    def check_path(self, path: Floats) -> None:
+        """Refuse finite numbers of shape (n, dim) that cannot be a path of this process."""
+        if path.min() < 0 or path.max() > 1:
+            raise InputError(
+                f"the path runs from {path.min():g} to {path.max():g}, and states of {self.name} lie in [0, 1]; "
+                "give a path of that process, as it was simulated"
+            )
 
     def chebyshev_eigenvalues(self, degrees: Floats) -> Floats | None:
         """If the coordinates are independent copies of one chain with eigenfunctions T_k(2x − 1): its λ_k.

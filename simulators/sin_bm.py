@@ -10,6 +10,8 @@ from simulators.base import Assumptions, BrownianAngle, Constant, Constants
 from simulators.catalogue.common import DRAW, Numbers, Parametric
 from simulators.errors import check_float
 from simulators.laws import Law
+from simulators.mixing.base import Mixing
+from simulators.mixing.closed_forms import BrownianMixing
 
 BLOCKS = 8  # in one call of a kernel. With shorter calls, threads spend their time handing over the GIL
 
@@ -46,6 +48,9 @@ class SinBM(Parametric):
         # E|X − sin²(θ/2)| under the arcsine law, summed over the coordinates.
         angles = self._angles
         return float(np.sum(np.sin(angles) + (math.pi / 2 - angles) * np.cos(angles)) / math.pi)
+
+    def mixing_bound(self) -> Mixing:
+        return BrownianMixing(self.sigma, self.dim)
 
     def chebyshev_eigenvalues(self, degrees: Floats) -> Floats:
         return np.exp(-((degrees * self.sigma) ** 2) / 2)

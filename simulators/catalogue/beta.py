@@ -9,6 +9,8 @@ from simulators.base import Assumptions, Constants
 from simulators.catalogue.common import Numbers, Parametric, constants
 from simulators.errors import check_float, check_int
 from simulators.laws import Law
+from simulators.mixing.base import Independent, Mixing
+from simulators.mixing.matrices import FiniteMixing
 from simulators.transitions.beta import BetaChain
 from simulators.transitions.chain import ChainLaw
 from simulators.transitions.lines import mean_gap, settled
@@ -31,6 +33,9 @@ class _Beta(Parametric):
     @property
     def assumptions(self) -> Assumptions:
         return Assumptions(markov=True, log_sobolev=True if self.constants.log_sobolev else None, contracts=True)
+
+    def mixing_bound(self) -> Mixing:
+        return FiniteMixing(self.chain.counts, self.dim, shift=-1) if self.n else Independent()
 
     @property
     def stationary_beta(self) -> tuple[float, float]:

@@ -12,6 +12,8 @@ from simulators.base import Assumptions, Constants, Provenance
 from simulators.catalogue.common import Numbers, Parametric, constants, noise_blocks
 from simulators.errors import check_float
 from simulators.laws import Law
+from simulators.mixing.base import Mixing
+from simulators.mixing.closed_forms import GaussianMixing
 from simulators.transitions.gaussian import GaussianLaw, autoregressive_factor
 from simulators.transitions.lines import settled
 
@@ -46,6 +48,9 @@ class CopulaAR(Parametric):
     @property
     def assumptions(self) -> Assumptions:
         return Assumptions(markov=True, log_sobolev=True, contracts=True)
+
+    def mixing_bound(self) -> Mixing:
+        return GaussianMixing(self.a, self.start)
 
     @property
     def stationary_beta(self) -> tuple[float, float]:

@@ -15,10 +15,13 @@ from simulators.errors import InputError, check_int
 from simulators.labels import Labels, row_labels, row_order, warn_caller
 from simulators.laws import Law
 from simulators.matrices import read_numbers, read_square, stochastic
+from simulators.mixing.base import Mixing
+from simulators.mixing.matrices import FiniteMixing
 from simulators.threads import chunks
 from simulators.transitions.finite import ALLOWANCE, FiniteChain, FiniteLaw
 
 MAX_STATES = 512
+POINT_TOLERANCE = 1e-6  # a path may have been kept in float32
 WALK = (
     (0.6, 0.3, 0.1, 0.0, 0.0),
     (0.3, 0.4, 0.2, 0.1, 0.0),
@@ -63,6 +66,20 @@ class Finite(Parametric):
     def assumptions(self) -> Assumptions:
         # A function can be flat at each of two atoms and still differ between them.
         return Assumptions(markov=True, log_sobolev=bool((self.matrix > 0).sum(axis=1).max() == 1), contracts=True)
+
+    def mixing_bound(self) -> Mixing:
+        return FiniteMixing(self.chain.matrix)
+
+    def check_path(self, path: Floats) -> None:
+        from scipy.spatial import KDTree
+
+        remedy = "give a path of this chain, or the chain that made the path"
+        misses, states = KDTree(self.chain.points).query(path)
+        if misses.max() > POINT_TOLERANCE:
+            raise InputError(f"row {misses.argmax()} of the path is none of the chain's points; {remedy}")
+        impossible = self.chain.matrix[states[:-1], states[1:]] == 0
+        if impossible.any():
+            raise InputError(f"the chain never makes the move after row {impossible.argmax()} of the path; {remedy}")
 
     @property
     def step_variance(self) -> float:

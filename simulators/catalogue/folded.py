@@ -11,6 +11,9 @@ from simulators.base import Assumptions, BrownianAngle, Constant, Constants
 from simulators.catalogue.common import Numbers, Parametric, constants, noise_blocks
 from simulators.errors import InputError, check_float
 from simulators.laws import Law, Quadrature
+from simulators.mixing.base import Mixing
+from simulators.mixing.closed_forms import BrownianMixing
+from simulators.mixing.matrices import FoldedMixing
 from simulators.transitions.chain import ChainLaw
 from simulators.transitions.folded import (
     SLOPE_GRID,
@@ -70,6 +73,9 @@ class ReflectedBM(_Folded):
     def constants(self) -> Constants:
         return self._proved(4 / math.pi, math.exp(-((math.pi * self.sigma) ** 2) / 2), reversible=True)
 
+    def mixing_bound(self) -> Mixing:
+        return BrownianMixing(math.pi * self.sigma, self.dim)
+
     @property
     def stationary_beta(self) -> tuple[float, float]:
         return 1.0, 1.0
@@ -107,6 +113,9 @@ class DoubleWell(_Folded):
         coupling, kappa = contraction(self.chain)
         known = self._proved(coupling, kappa, reversible=False)  # a Langevin step with no Metropolis test is not
         return replace(known, coupling=Constant(coupling, "numerical"), kappa=Constant(kappa, "numerical"))
+
+    def mixing_bound(self) -> Mixing:
+        return FoldedMixing(self.sigma, self.chain.pull, self.dim)
 
     @property
     def operator_norm(self) -> float:

@@ -14,6 +14,8 @@ from simulators.errors import InputError, check_float
 from simulators.labels import row_labels
 from simulators.laws import Law, Quadrature
 from simulators.matrices import read_square
+from simulators.mixing.base import Mixing
+from simulators.mixing.closed_forms import ContractingMixing
 from simulators.transitions.lines import panel_rule
 from simulators.transitions.tanh import TanhChain, TanhLaw
 
@@ -69,6 +71,11 @@ class TanhAR(Parametric):
     @property
     def assumptions(self) -> Assumptions:
         return Assumptions(markov=True, log_sobolev=True, contracts=True)
+
+    def mixing_bound(self) -> Mixing:
+        longest_column = float(np.linalg.norm(self._feedback, axis=0).max())
+        lipschitz = 2 * longest_column / (self.sigma * math.sqrt(math.tau))
+        return ContractingMixing(lipschitz * self.dim / 2, self.chain.kappa)
 
     @property
     def step_variance(self) -> float:

@@ -88,7 +88,7 @@ class BetaChain(Chain):
     def line(self, start: float, t: float) -> BetaMixture:
         if t == math.inf:
             return BetaMixture(self.a, self.b, np.ones(1))
-        weights = _binomial(self.n, np.array(start)) @ np.linalg.matrix_power(self._counts, int(t) - 1)
+        weights = _binomial(self.n, np.array(start)) @ np.linalg.matrix_power(self.counts, int(t) - 1)
         return BetaMixture(self.a, self.b, weights / weights.sum())
 
     def peak_density(self, start: float) -> float:
@@ -107,7 +107,7 @@ class BetaChain(Chain):
         return np.tile(points, (len(x), 1)), weights / weights.sum(axis=1, keepdims=True)
 
     @functools.cached_property
-    def _counts(self) -> Floats:
+    def counts(self) -> Floats:
         """The transition matrix of k, whose rows are beta-binomial."""
         k = np.arange(self.n + 1)
         a, b = self.a + k[:, None], self.b + self.n - k[:, None]

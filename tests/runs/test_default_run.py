@@ -14,6 +14,7 @@ from scipy import stats
 
 import markovgen as mg
 
+pytestmark = pytest.mark.slow
 LENGTHS = (256, 1024, 4096, 16384)
 
 

@@ -1,0 +1,1 @@
+"""How fast a process forgets its past, in total variation. docs/theory/held-out.md proves each bound."""
