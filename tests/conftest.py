@@ -48,3 +48,9 @@ def refusal(tmp_path, monkeypatch, capsys):
         return captured.err
 
     return refuse
+
+
+@pytest.fixture(scope="session")
+def hostile():
+    """Text that some format would take for markup."""
+    return r'_<script>window.ran=1</script><img src=x> $\frac{$ & 100% #1 {~^} | *a* [b](c) `d` "é" κ --'

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from simulators.errors import ComputationError, InputError
 
-LOCK, STAGING = ".markovgen.lock", ".markovgen.partial"
+LOCK = ".markovgen.lock"
+STAGING = ".markovgen.partial"
 
 
 def make_staging(folder: Path, undo: ExitStack) -> None:

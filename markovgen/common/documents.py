@@ -92,7 +92,7 @@ def _expect(kind: type, value: Any) -> Any:
 
 
 def _read_float(value: Any) -> float:
-    """A whole number stays one, as a time does."""
+    """An int is not turned into a float, so that a time t stays a whole number."""
     if isinstance(value, str | None) and value in SPELLED_FLOATS:
         return SPELLED_FLOATS[value]
     return value if type(value) is int else _expect(float, value)

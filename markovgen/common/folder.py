@@ -13,7 +13,10 @@ from filelock import FileLock, Timeout
 from markovgen.common.disk import LOCK, STAGING, make_staging, write_synced
 from simulators.errors import ComputationError, InputError
 
-PATHS, WEIGHTS, REPORT, RESULT = "paths.safetensors", "weights.safetensors", "report.html", "result.json"
+PATHS = "paths.safetensors"
+WEIGHTS = "weights.safetensors"
+REPORT = "report.html"
+RESULT = "result.json"
 FILES = (PATHS, WEIGHTS, REPORT, RESULT)  # in the order they appear: a folder with a result is whole
 
 
@@ -25,7 +28,8 @@ def claim_folder(out: Path | None, name: str) -> Iterator[Path]:
             folder = _new_folder(name, undo) if out is None else out
             _make_folders(folder, undo)
             undo.enter_context(_passing_lock(folder / LOCK))
-            if taken := [file for file in reversed(FILES) if os.path.lexists(folder / file)]:
+            taken = [file for file in reversed(FILES) if os.path.lexists(folder / file)]
+            if taken:
                 raise InputError(f"{folder} already holds {taken[0]}, and a run overwrites nothing; use another --out")
             make_staging(folder, undo)
         except Timeout:

@@ -13,7 +13,7 @@ from simulators.errors import InputError
 
 @dataclass(frozen=True)
 class Inputs:
-    """A file is known by where it was; by its content, in case it has moved; or else only by its name."""
+    """A file is recognised by its place, by its content (in case it has moved), or by its name alone."""
 
     files: Collection[Path] = ()
     digests: Collection[str] = ()  # as `source_digest` gives them
@@ -26,7 +26,9 @@ class Inputs:
                 raise InputError(f"will not write over {output}, which these results come from; {remedy}")
 
     def _include(self, file: Path) -> bool:
-        if file.name in self.names or any(os.path.exists(each) and file.samefile(each) for each in self.files):
+        if file.name in self.names:
+            return True
+        if any(os.path.exists(each) and file.samefile(each) for each in self.files):
             return True
         return bool(self.digests) and source_digest([file_digest(file)]) in self.digests
 

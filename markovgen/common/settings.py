@@ -40,9 +40,9 @@ def declarations(settings: Any) -> dict[str, Declaration]:
 
 def checked(settings: Settings) -> Settings:
     """With each value held to its own rule, and in normal form."""
-    values = {
-        name: each.rule.check(flag(name), getattr(settings, name)) for name, each in declarations(settings).items()
-    }
+    values = {}
+    for name, declared in declarations(settings).items():
+        values[name] = declared.rule.check(flag(name), getattr(settings, name))
     return replace(settings, **values)  # type: ignore[type-var]
 
 
@@ -109,7 +109,7 @@ def _check_switch(name: str, value: Any) -> bool:
 
 
 def _key(flag: str) -> str:
-    """For a mistake that only a file or a program can make."""
+    """The name that a study or a program uses, for a mistake that cannot be made on the command line."""
     return flag.removeprefix("--").replace("-", "_")
 
 

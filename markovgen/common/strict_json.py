@@ -17,7 +17,9 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(float(value))
-    return value if value is None or isinstance(value, str | int | float) else repr(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return repr(value)
 
 
 def dumps(value: Any) -> str:

@@ -43,12 +43,15 @@ _SPELLINGS = {
 
 def count(amount: int, noun: str) -> str:
     """As in "1 cell" or "1,200 cells"."""
-    return f"{amount:,} {noun}{'s' * (int(amount) != 1)}"
+    ending = "" if int(amount) == 1 else "s"
+    return f"{amount:,} {noun}{ending}"
 
 
 def joined(items: Sequence[str], last: str = "and") -> str:
     """As in "a, b and c"."""
-    return f" {last} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {last} {items[-1]}"
 
 
 def printable(text: str) -> str:
@@ -78,7 +81,9 @@ def encodable(text: str, encoding: str) -> str:
         mark = "^" if match[0][0] in _SUPERSCRIPTS else ""
         return mark + "".join(map(_in_ascii, match[0]))
 
-    return text if _can_encode(text, encoding) else re.sub(rf"[{_SUPERSCRIPTS}]+|[^\x00-\x7f]", spell, text)
+    if _can_encode(text, encoding):
+        return text
+    return re.sub(rf"[{_SUPERSCRIPTS}]+|[^\x00-\x7f]", spell, text)
 
 
 def _can_encode(text: str, encoding: str) -> bool:
@@ -107,7 +112,7 @@ def spelled_out(text: object) -> str:
 
 
 def formula_safe(text: str) -> str:
-    """For a CSV cell. A spreadsheet would run text that starts like a formula, so that gets an apostrophe before it.
+    """For a CSV file. A spreadsheet would run text that starts like a formula, so that gets an apostrophe before it.
 
     The file may also be shown in a terminal, so only tabs and line ends stay of the control characters.
     """

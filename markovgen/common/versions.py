@@ -21,7 +21,8 @@ def read_versioned(file: Path, newest: int, *, of: str, damaged: InputError, kin
         raise damaged from None
     if not isinstance(document, dict) or (kind and document.get("kind") != kind):
         return {}
-    if not isinstance(version := document.get("format"), int) or version < 1:
+    version = document.get("format")
+    if not isinstance(version, int) or version < 1:
         return {}
     if version > newest:
         raise InputError(f"{file} has format {version}, and this markovgen reads up to {newest}; upgrade markovgen")
@@ -30,5 +31,5 @@ def read_versioned(file: Path, newest: int, *, of: str, damaged: InputError, kin
 
 @functools.cache
 def software_versions(*libraries: str) -> dict[str, str]:
-    found = {name: metadata.version(name) for name in libraries}
-    return {"markovgen": __version__, "python": platform.python_version(), **found}
+    installed = {name: metadata.version(name) for name in libraries}
+    return {"markovgen": __version__, "python": platform.python_version(), **installed}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from markovgen.common.text import count, joined
 from markovgen.findings.evidence import Evidence
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Badge, Block, Bullets, Interval, Paragraph, Section, Table, Value, shown
+from markovgen.pages.parts import Badge, Bullets, Interval, Paragraph, Part, Section, Table, Value, shown
 from markovgen.statistics.estimates import Estimate
 
 AGREES, DISAGREES = Badge("agrees", "good"), Badge("disagrees", "bad")
@@ -24,7 +24,7 @@ class Answer:
     verdict: Badge
     headline: str  # one sentence, which can head the page
     findings: Sequence[str]  # the most important first
-    blocks: Sequence[Block]
+    blocks: Sequence[Part]
 
     def section(self) -> Section:
         start = Paragraph(self.headline, lead=self.verdict), Paragraph(self.predicted, lead="The theory:")

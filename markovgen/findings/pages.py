@@ -10,7 +10,7 @@ from markovgen.findings.analyses import ANALYSES
 from markovgen.findings.answer import Answer, listing, table
 from markovgen.findings.evidence import PATH, Evidence, Run, describe, spell, varying
 from markovgen.findings.options import Options
-from markovgen.pages.parts import Badge, Block, Page, Paragraph, Section, Tone, Value
+from markovgen.pages.parts import Badge, Page, Paragraph, Part, Section, Tone, Value
 from markovgen.sweeps.storage import SweepCell, SweepRecord, machines
 from simulators.errors import InputError
 
@@ -84,7 +84,7 @@ def _divergences(evidence: Evidence) -> list[str]:
 
 
 def _method(evidence: Evidence, cells: list[SweepCell]) -> Section:
-    blocks: list[Block] = []
+    blocks: list[Part] = []
     if absent := [cell for cell in cells if cell.status != "done"]:
         rows: list[list[Value]] = [
             [describe(cell.axes) or cell.key, Badge(ABSENT[cell.status], "bad" if cell.error else "unsure"), cell.error]

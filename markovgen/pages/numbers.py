@@ -7,14 +7,28 @@ RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def number(value: float | str | None) -> str:
+    """To three significant digits, or a dash for None."""
     if value is None or isinstance(value, str):
         return value or "–"
-    return f"{value:#.3g}".rstrip(".") if 0.001 <= abs(value) < 999.5 else f"{value:.2e}" if value else "0"
+    if value == 0:
+        return "0"
+    if 0.001 <= abs(value) < 999.5:
+        return f"{value:#.3g}".rstrip(".")
+    return f"{value:.2e}"
 
 
 def rounded(value: float, digits: int, up: bool) -> float:
     """In the one direction, so that a printed bound is still a bound."""
     return float(Context(digits, ROUND_CEILING if up else ROUND_FLOOR).create_decimal_from_float(value))
+
+
+def rounded_up(value: float) -> str:
+    """An upper bound to three digits, which is still an upper bound."""
+    return number(rounded(value, 3, up=True))
+
+
+def rounded_down(value: float) -> str:
+    return number(rounded(value, 3, up=False))
 
 
 def confidence(delta: float) -> str:
@@ -48,7 +62,8 @@ def power_rounded_up(log10: float) -> str:
     exponent = math.floor(log10)
     digits = math.ceil(10 ** (log10 - exponent + 3))
     if digits == 10_000:
-        digits, exponent = 1000, exponent + 1
+        digits = 1000
+        exponent += 1
     if -3 <= exponent <= 3:
         return f"{digits / 10 ** (3 - exponent):.{3 - exponent}f}"
     return f"{digits / 1000:.3f}e{exponent:+d}"

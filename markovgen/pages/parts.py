@@ -59,15 +59,18 @@ class Table:
 
     def numeric(self) -> list[bool]:
         """For each column, whether it holds numbers and no prose."""
-        columns = [[row[i] for row in self.rows if row[i] is not None] for i in range(len(self.columns))]
-        return [any(isinstance(v, int | float | Interval) for v in values) for values in columns]
+        return self.columns_with(lambda value: isinstance(value, int | float | Interval))
+
+    def columns_with(self, test: Callable[[Value], bool]) -> list[bool]:
+        """For each column, whether any of its entries passes the test."""
+        return [any(test(row[index]) for row in self.rows) for index in range(len(self.columns))]
 
 
 @dataclass(frozen=True)
 class Panel:
     """One plot. The renderer adds the legend, from the labels. TeX in a string is not interpreted."""
 
-    name: str  # the stem of the exported file
+    name: str  # for `plot`, and the stem of the exported file
     draw: Draw
     description: str = ""  # for readers who cannot see it
     wide: bool = False  # the whole width of the page, not half
@@ -80,13 +83,13 @@ class Figures:
     caption: str = ""
 
 
-Block = Paragraph | Bullets | Table | Figures
+Part = Paragraph | Bullets | Table | Figures
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Block]
+    parts: Sequence[Part]
 
 
 @dataclass(frozen=True)
@@ -99,23 +102,25 @@ class Page:
     tone: Tone = "good"
     question: str = ""  # which the headline answers
 
-    def blocks(self) -> Iterator[Block]:
-        return (block for section in self.sections for block in section.blocks)
+    def parts(self) -> Iterator[Part]:
+        for section in self.sections:
+            yield from section.parts
 
     def tables(self) -> dict[str, Table]:
         """By file stem."""
-        tables = [block for block in self.blocks() if isinstance(block, Table)]
+        tables = [part for part in self.parts() if isinstance(part, Table)]
         return dict(zip(stems([table.name for table in tables]), tables, strict=True))
 
     def panels(self) -> dict[str, Panel]:
         """By file stem, in the page's order."""
-        panels = [panel for block in self.blocks() if isinstance(block, Figures) for panel in block.panels]
+        panels = [panel for part in self.parts() if isinstance(part, Figures) for panel in part.panels]
         return dict(zip(stems([panel.name for panel in panels]), panels, strict=True))
 
 
 def verdict_badge(verdict: str) -> Badge:
     """For a check's verdict."""
-    return Badge(verdict, "good" if verdict == "pass" else "bad" if verdict == "fail" else "unsure")
+    tones: dict[str, Tone] = {"pass": "good", "fail": "bad"}
+    return Badge(verdict, tones.get(verdict, "unsure"))
 
 
 def shown(value: Value) -> str:
@@ -135,7 +140,8 @@ def stems(names: Sequence[str]) -> list[str]:
     """Distinct names for files, which are safe on every system whatever a user's label holds."""
     taken: list[str] = []
     for name in names:
-        stem = base = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "unnamed"
+        base = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "unnamed"
+        stem = base
         copy = 1
         while stem in taken:
             copy += 1

@@ -2,7 +2,13 @@
 
 from typing import Any
 
-BLUE, ORANGE, GREEN, PURPLE, GREY = "#0072b2", "#d55e00", "#009e73", "#aa4499", "#666666"  # apart for most eyes
+# These stay distinct under the common kinds of colour blindness.
+BLUE = "#0072b2"
+ORANGE = "#d55e00"
+GREEN = "#009e73"
+PURPLE = "#aa4499"
+GREY = "#666666"
+
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "font.size": 10,

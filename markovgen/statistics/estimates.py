@@ -52,7 +52,8 @@ class Fit:
     def allowed(self) -> tuple[float, float]:
         """The bracket and the sampling error together."""
         low = self.least.interval[0] if self.least else -math.inf
-        return low, self.greatest.interval[1] if self.greatest else math.inf
+        high = self.greatest.interval[1] if self.greatest else math.inf
+        return low, high
 
 
 @dataclass(frozen=True)
@@ -74,18 +75,23 @@ class LogAverages:
         """
         values = np.hstack([lower, upper])
         values = values[~np.isnan(values).all(axis=1)]
-        there = ~np.isnan(values)
-        counts = there.sum(axis=0)
+        present = ~np.isnan(values)
+        counts = present.sum(axis=0)
         if counts.min() < FEWEST_PATHS:
             return None
         with np.errstate(divide="ignore", invalid="ignore"):
-            terms = np.where(there, np.log(values) if geometric else values, 0.0)
-            whole, without = terms.sum(axis=0) / counts, (terms.sum(axis=0) - terms) / (counts - there)
+            terms = np.where(present, np.log(values) if geometric else values, 0.0)
+            of_all = terms.sum(axis=0) / counts
+            without_each = (terms.sum(axis=0) - terms) / (counts - present)
             if not geometric:
-                whole, without = np.log(whole), np.log(without)
-            spread = (without - without.mean(axis=0)) * math.sqrt(1 - 1 / len(values))
-        low, high = np.split(np.where(np.isfinite(spread).all(axis=0), whole, -np.inf), 2)
-        return cls(low, high, spread, int(counts.min())) if np.isfinite(high).all() else None
+                of_all = np.log(of_all)
+                without_each = np.log(without_each)
+            spread = (without_each - without_each.mean(axis=0)) * math.sqrt(1 - 1 / len(values))
+        has_an_error = np.isfinite(spread).all(axis=0)
+        low, high = np.split(np.where(has_an_error, of_all, -np.inf), 2)
+        if not np.isfinite(high).all():
+            return None
+        return cls(low, high, spread, int(counts.min()))
 
     @classmethod
     def of_summaries(cls, means: Floats, deviations: Floats, paths: Floats, *, independent: bool) -> Self | None:
@@ -100,10 +106,13 @@ class LogAverages:
     def slope(self, x: Floats) -> Fit:
         """Least squares against `x`. It is a weighted sum, so its extremes over the bracket are at the ends."""
         weights = (x - x.mean()) / ((x - x.mean()) ** 2).sum()
-        rising, falling = weights.clip(min=0), weights.clip(max=0)
-        upper = self._sum(np.r_[0 * weights, weights])
+        positive = weights.clip(min=0)
+        negative = weights.clip(max=0)
+        upper = self._weighted_sum(on_lower=np.zeros_like(weights), on_upper=weights)
         assert upper is not None
-        return Fit(upper, self._sum(np.r_[rising, falling]), self._sum(np.r_[falling, rising]))
+        least = self._weighted_sum(on_lower=positive, on_upper=negative)
+        greatest = self._weighted_sum(on_lower=negative, on_upper=positive)
+        return Fit(upper, least, greatest)
 
     def scaled(self, log_factors: Floats) -> Self:
         return replace(self, lower=self.lower + log_factors, upper=self.upper + log_factors)
@@ -117,12 +126,16 @@ class LogAverages:
         """The upper end at one level."""
         return Estimate(self.upper[index], math.hypot(*self.spread[:, len(self.lower) + index]), self.paths - 1)
 
-    def _sum(self, weights: Floats) -> Estimate | None:
+    def _weighted_sum(self, on_lower: Floats, on_upper: Floats) -> Estimate | None:
+        weights = np.r_[on_lower, on_upper]
         used = weights != 0
-        logs, spread = np.r_[self.lower, self.upper][used], self.spread[:, used] * weights[used]
+        logs = np.r_[self.lower, self.upper][used]
         if not np.isfinite(logs).all():
             return None
-        error = np.linalg.norm(spread.sum(axis=1)) if self.known_covariance else np.linalg.norm(spread, axis=0).sum()
+        spread = self.spread[:, used] * weights[used]
+        exact = np.linalg.norm(spread.sum(axis=1))
+        worst_case = np.linalg.norm(spread, axis=0).sum()  # all errors point one way
+        error = exact if self.known_covariance else worst_case
         return Estimate(float(logs @ weights[used]), float(error), self.paths - 1)
 
 

@@ -18,7 +18,9 @@ def fit_slope(x: Floats, y: Floats, level: float) -> Slope:
     """Least squares, with errors that allow the spread of y to change with x."""
     from statsmodels.regression.linear_model import OLS
 
-    centre, spread = x.mean(), x.std()
-    fit = OLS(y, np.column_stack([np.ones(len(x)), (x - centre) / spread])).fit(cov_type="HC1", use_t=True)
+    spread = x.std()
+    design = np.column_stack([np.ones(len(x)), (x - x.mean()) / spread])
+    fit = OLS(y, design).fit(cov_type="HC1", use_t=True)
     low, high = fit.conf_int(0.05)[1] / spread
-    return Slope(float(fit.params[1] / spread), (float(low), float(high)), fit.conf_int(2 * level)[1, 0] / spread)
+    at_least = fit.conf_int(2 * level)[1, 0] / spread
+    return Slope(float(fit.params[1] / spread), (float(low), float(high)), at_least)

@@ -48,9 +48,3 @@ def run():
 @pytest.fixture
 def ask():
     return lambda name, *runs: ANALYSES[name].answer(Evidence(runs))
-
-
-@pytest.fixture(scope="session")
-def hostile():
-    """Text that some format would take for markup."""
-    return r'_<script>window.ran=1</script><img src=x> $\frac{$ & 100% #1 {~^} | *a* [b](c) `d` "é" κ --'

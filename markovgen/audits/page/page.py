@@ -5,13 +5,13 @@ from functools import partial
 from markovgen.audits.page import plots, words
 from markovgen.common.strict_json import Json
 from markovgen.pages.parts import (
-    Block,
     Bullets,
     Figures,
     Interval,
     Page,
     Panel,
     Paragraph,
+    Part,
     Section,
     Table,
     Tone,
@@ -36,13 +36,13 @@ def audit_page(document: Json) -> Page:
         f"Audit of {document['source'] or 'a series'}",
         words.headline(document),
         document["reasons"] + [f"Warning: {warning}" for warning in document["warnings"]],
-        [section for section in sections if section.blocks],
+        [section for section in sections if section.parts],
         words.subject(document),
         TONES[document["verdict"]],
     )
 
 
-def _errors(document: Json) -> list[Block]:
+def _errors(document: Json) -> list[Part]:
     panels = [
         Panel(f"series-{index + 1}", partial(plots.series, document=document, index=index), "The series", True, 2.3)
         for index in range(len(document["pictures"]["series"]))
@@ -64,7 +64,7 @@ def _errors(document: Json) -> list[Block]:
     ]
 
 
-def _backtests(document: Json) -> list[Block]:
+def _backtests(document: Json) -> list[Part]:
     if not document["backtests"]:
         return [Paragraph("There are too few losses to try the range on the past.")]
     panels = [
@@ -78,7 +78,7 @@ def _backtests(document: Json) -> list[Block]:
     return [Bullets([words.backtest(each) for each in document["backtests"]]), Figures(panels, caption)]
 
 
-def _assumptions(document: Json) -> list[Block]:
+def _assumptions(document: Json) -> list[Part]:
     rows: list[list[Value]] = [
         [
             test["column"] if len(document["columns"]) > 1 and test["on"] == "series" else test["on"],
@@ -93,11 +93,11 @@ def _assumptions(document: Json) -> list[Block]:
         "The p-values are estimated, allow for dependence, and are adjusted for the number of tests. A pass means that "
         "nothing was found, not that the assumption is true."
     )
-    blocks: list[Block] = [Bullets(document["cautions"])] if document["cautions"] else []
+    blocks: list[Part] = [Bullets(document["cautions"])] if document["cautions"] else []
     return blocks + [Table("assumptions", ("on", "test", "", "p", "finding"), rows, caption)] * bool(rows)
 
 
-def _memory(document: Json) -> list[Block]:
+def _memory(document: Json) -> list[Part]:
     examined = document["columns"] + [{"name": "held-out losses", **each} for each in [document["losses"]] if each]
     counts = [document["split"]["rows"]] * len(document["columns"]) + [document["split"]["held_out"]]
     rows: list[list[Value]] = [
@@ -125,7 +125,7 @@ def _interval(estimate: Json, digits: int) -> Value:
     return "{value:.{n}f} [{lower:.{n}f}, {upper:.{n}f}]".format(**estimate, n=max(digits, 4))  # three digits show 1.00
 
 
-def _reading(document: Json) -> list[Block]:
+def _reading(document: Json) -> list[Part]:
     settings = ", ".join(
         f"{key} {value}" for key, value in document["settings"].items() if value is not None and key != "columns"
     )

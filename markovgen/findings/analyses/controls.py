@@ -4,7 +4,7 @@ from markovgen.findings.analyses.checks import reason_table, verdict_table
 from markovgen.findings.answer import AGREES, DISAGREES, INCONCLUSIVE, Analysis, Answer, listing, part_of
 from markovgen.findings.evidence import Evidence, Run, Setup
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Block, Bullets
+from markovgen.pages.parts import Bullets, Part
 
 PREDICTED = (
     "The bound needs a Markov chain that contracts at the stated κ. A control breaks that, so a check that can tell "
@@ -33,7 +33,7 @@ def answer(evidence: Evidence) -> Answer | None:
         findings.insert(0, f"Not rejected by any check: {listing(missed)}.")
     if accused:
         findings.insert(0, f"Valid, yet rejected: {listing(run.label for run in accused)}.")
-    blocks: list[Block] = [verdict_table("controls", [*controls, *valid])]
+    blocks: list[Part] = [verdict_table("controls", [*controls, *valid])]
     blocks.append(Bullets(list(dict.fromkeys(_what_breaks(setup) for setup in evidence.setups if setup.control))))
     runs = (*caught, *accused)
     if failures := [(run, check) for run in runs for check in run.document["checks"] if check["verdict"] == "fail"]:

@@ -24,7 +24,7 @@ from markovgen.findings.answer import (
 )
 from markovgen.findings.evidence import WHERE, Evidence, Setup
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Badge, Block, Figures, Interval, Value
+from markovgen.pages.parts import Badge, Figures, Interval, Part, Value
 from markovgen.runs.checks.networks import ROUNDING, STANDARD_ERRORS
 from markovgen.statistics.shares import FAMILY_LEVEL, holm, share_interval, share_p_value
 
@@ -178,7 +178,7 @@ def risk_error(rows: pd.DataFrame) -> pd.Series:
     return rows["future_risk_error"].fillna(0) * scale + ROUNDING * rows["future_risk"].fillna(0)
 
 
-def _figures(evidence: Evidence, tallies: list[Tally]) -> list[Block]:
+def _figures(evidence: Evidence, tallies: list[Tally]) -> list[Part]:
     series: dict[tuple[int, float, float, str], list[Tally]] = {}
     for each in tallies:
         if np.isfinite(each.slack):

@@ -21,7 +21,7 @@ from markovgen.findings.answer import (
 from markovgen.findings.evidence import Evidence
 from markovgen.findings.growth import SLOW, Growth, growths
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Badge, Block, Figures, Interval, Table, Value
+from markovgen.pages.parts import Badge, Figures, Interval, Part, Table, Value
 from markovgen.runs.checks.paths import ALLOWANCE
 from markovgen.statistics.shares import FAMILY_LEVEL, rejected
 
@@ -52,7 +52,7 @@ def answer(evidence: Evidence) -> Answer | None:
     for verdict in (ABOVE, INCONCLUSIVE):
         if labels := [each.label for each, own in zip(found, verdicts, strict=True) if own == verdict]:
             findings.append(f"{verdict.text.capitalize()}: {listing(labels)}.")
-    blocks: list[Block] = [_figures(found), *_tables(found, verdicts)]
+    blocks: list[Part] = [_figures(found), *_tables(found, verdicts)]
     return Answer("Dependence", PREDICTED, *_conclusion(verdicts), findings, blocks)
 
 

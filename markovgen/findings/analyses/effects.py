@@ -24,7 +24,7 @@ from markovgen.findings.answer import (
 )
 from markovgen.findings.evidence import PATH, WHERE, Evidence, about_the_paths, describe, key, spell, varying
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Badge, Block, Figures, Interval, Value
+from markovgen.pages.parts import Badge, Figures, Interval, Part, Value
 from markovgen.statistics.estimates import Estimate, mean_of_paths
 from markovgen.statistics.shares import FAMILY_LEVEL, rejected
 
@@ -89,7 +89,7 @@ def answer(evidence: Evidence) -> Answer | None:
         "The mean change in log10, between networks that differ in one setting and share a path, with 95% intervals "
         f"over paths. A clear move is one at level {FAMILY_LEVEL}, after Holm's correction within its column."
     )
-    blocks: list[Block] = [
+    blocks: list[Part] = [
         Figures(panels, "Each panel has its own scale. Training is not tuned anew for each setting."),
         table("effects", ("change", *MEASURES.values()), changes, caption),
         table(

@@ -8,7 +8,7 @@ from markovgen.findings import plots
 from markovgen.findings.answer import VACUOUS, Analysis, Answer, entry, kinds, part_of, table
 from markovgen.findings.evidence import WHERE, Evidence
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Badge, Block, Figures, Value
+from markovgen.pages.parts import Badge, Figures, Part, Value
 from markovgen.runs.page.summary import NOISY_SHARE
 
 PREDICTED = (
@@ -108,7 +108,7 @@ def _share(ratio: float) -> str:
     return f"{number(100 * ratio)}% of" if ratio < 2 else f"{number(ratio)} times"
 
 
-def _figures(evidence: Evidence, cells: pd.DataFrame) -> list[Block]:
+def _figures(evidence: Evidence, cells: pd.DataFrame) -> list[Part]:
     series = [
         (evidence.place(index, None, *rest), index, group.reset_index())
         for (index, *rest), group in cells.groupby(["setup", *WHERE[1:]])

@@ -18,7 +18,7 @@ from markovgen.findings.answer import (
 from markovgen.findings.evidence import Evidence
 from markovgen.findings.exponents import COLUMNS, FASTER, SLOWER, Exponent, distance_exponents, gap_exponents
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Badge, Block, Figures, Panel, shown
+from markovgen.pages.parts import Badge, Figures, Panel, Part, shown
 from markovgen.runs.checks.paths import ALLOWANCE, MIN_EFFECTIVE_LENGTH
 from markovgen.statistics.shares import FAMILY_LEVEL
 
@@ -38,7 +38,7 @@ def answer(evidence: Evidence) -> Answer | None:
     gaps = gap_exponents(evidence, over_norm=False)
     if not (distances or gaps):
         return None
-    findings, blocks = [], list[Block]()
+    findings, blocks = [], list[Part]()
     if distances:
         findings += distance_findings(distances)
         blocks += distance_blocks(distances)
@@ -99,7 +99,7 @@ def distance_findings(found: list[Exponent]) -> list[str]:
     return findings
 
 
-def distance_blocks(found: list[Exponent]) -> list[Block]:
+def distance_blocks(found: list[Exponent]) -> list[Part]:
     end = "'s upper end" * any(each.bracketed for each in found)
     marks = [each.mark() for each in found]
     panels = [
@@ -130,7 +130,7 @@ def _gap_findings(gaps: list[Exponent], scaled: list[Exponent]) -> list[str]:
     return findings
 
 
-def _gap_blocks(gaps: list[Exponent], scaled: list[Exponent]) -> list[Block]:
+def _gap_blocks(gaps: list[Exponent], scaled: list[Exponent]) -> list[Part]:
     over_norm = {each.label: each.measured for each in scaled}
     what, marks = "gap / norm" if scaled else "the gap", [each.mark() for each in scaled or gaps]
     panels = [

@@ -9,7 +9,7 @@ from markovgen.findings.composition.drawing import Curve, against_n, some_of, st
 from markovgen.findings.composition.learners import DEEP, FLAT, Problem, capital, problems, the
 from markovgen.findings.composition.seeds import HIGHER, LOWER, Contest, contest, each_shown, geometric, method
 from markovgen.findings.evidence import Evidence
-from markovgen.pages.parts import Badge, Block, Figures, Panel, Value
+from markovgen.pages.parts import Badge, Figures, Panel, Part, Value
 
 PREDICTED = (
     "Where the inner function is smooth, a deep network can learn a composition that a shallow network or a kernel "
@@ -29,7 +29,7 @@ def answer(evidence: Evidence) -> Answer | None:
         if (each := contest(problem, problem.learners[0], rival))
     ]
     drawn, words = some_of(found)
-    blocks: list[Block] = [Figures(list(map(_panel, drawn)), f"On examples not seen in training.{words}")]
+    blocks: list[Part] = [Figures(list(map(_panel, drawn)), f"On examples not seen in training.{words}")]
     if contests:
         columns = ("problem", "against", "N", "seeds", "ratio of errors", "verdict")
         firsts = listing((the(each.first.name) for each in contests), "or")
@@ -99,7 +99,7 @@ def _panel(problem: Problem) -> Panel:
     return against_n(f"learning-curve-{problem.label}", curves, problem.label, problem.measure, level)
 
 
-def _errors(found: Sequence[Problem]) -> Block:
+def _errors(found: Sequence[Problem]) -> Part:
     lengths = sorted({n for problem in found for learner in problem.learners for n in learner.errors})
     rows: list[list[Value]] = [
         [problem.label, learner.name, *(geometric(learner.errors, n) for n in lengths)]

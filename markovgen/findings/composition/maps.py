@@ -12,7 +12,7 @@ from markovgen.findings.composition.learners import capital, data_settings, the
 from markovgen.findings.composition.seeds import HIGHER, LOWER, Mean, mean, method
 from markovgen.findings.composition.slopes import Slope, fit_slopes
 from markovgen.findings.evidence import Evidence, key, spell
-from markovgen.pages.parts import Badge, Block, Figures, Panel, Value, shown
+from markovgen.pages.parts import Badge, Figures, Panel, Part, Value, shown
 
 PREDICTED = (
     "The slope follows −min(1/2, ν_g/d_in, ν_h/d_mid) over the map. A shallow network and a kernel have flatter "
@@ -27,7 +27,7 @@ MOST_LABELLED = 7  # values along one side of a map
 def answer(evidence: Evidence) -> Answer | None:
     if not (atlases := _atlases(evidence)):
         return None
-    findings, blocks, sentences, sides = [], list[Block](), [], set()
+    findings, blocks, sentences, sides = [], list[Part](), [], set()
     for chain, maps in atlases.items():
         (name, first), *rivals = maps.items()
         where = f" on {chain}" * (len(atlases) > 1)
@@ -92,7 +92,7 @@ def _finding(name: str, rival: str, found: Mapping[Point, Mean], where: str) -> 
     )
 
 
-def _blocks(chain: str, maps: Mapping[str, Map], differences: Mapping[str, Mapping[Point, Mean]]) -> list[Block]:
+def _blocks(chain: str, maps: Mapping[str, Map], differences: Mapping[str, Mapping[Point, Mean]]) -> list[Part]:
     name, first = next(iter(maps.items()))
     slopes = {"predicted": {at: slope.predicted for at, slope in first.items()}}
     slopes |= {learner: {at: slope.fitted.value for at, slope in found.items()} for learner, found in maps.items()}
@@ -109,7 +109,7 @@ def _blocks(chain: str, maps: Mapping[str, Map], differences: Mapping[str, Mappi
         for rival, found in differences.items()
         for (g, h), each in found.items()
     ]
-    blocks: list[Block] = [
+    blocks: list[Part] = [
         Figures([_map(*each, "viridis", (steepest, 0)) for each in slopes.items()], f"Slopes on {chain}."),
         Figures([_map(*each, "RdBu_r", (-widest, widest)) for each in gaps.items()], "Below 0, the first is steeper."),
     ]

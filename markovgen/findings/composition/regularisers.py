@@ -9,7 +9,7 @@ from markovgen.findings.composition.drawing import Curve, against_n, some_of, st
 from markovgen.findings.composition.learners import Learner, Problem, problems
 from markovgen.findings.composition.seeds import HIGHER, LOWER, contest, geometric, mean, method, slopes_by_unit
 from markovgen.findings.evidence import Evidence
-from markovgen.pages.parts import Block, Figures, Value, shown
+from markovgen.pages.parts import Figures, Part, Value, shown
 
 PREDICTED = (
     "Theorem 5 gives a rate to the global minimum under either the complexity R or the product of F1 norms, and the "
@@ -74,7 +74,7 @@ def _recipe(learner: Learner) -> str:
     return f"{first} ({rest})" if rest else first
 
 
-def _table(found: Mapping[Problem, Sequence[Learner]]) -> Block:
+def _table(found: Mapping[Problem, Sequence[Learner]]) -> Part:
     rows: list[list[Value]] = []
     for problem, learners in found.items():
         for each in learners:

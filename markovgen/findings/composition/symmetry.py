@@ -8,7 +8,7 @@ from markovgen.findings.composition.drawing import Curve, against_n, some_of, st
 from markovgen.findings.composition.learners import DEEP, FLAT, Problem, capital, problems, the
 from markovgen.findings.composition.seeds import HIGHER, LOWER, Contest, contest, geometric, mean, method
 from markovgen.findings.evidence import Evidence
-from markovgen.pages.parts import Badge, Block, Figures, Value, shown
+from markovgen.pages.parts import Badge, Figures, Part, Value, shown
 
 PREDICTED = (
     "A deep network can learn any symmetry whose invariants are smooth. A shallow network can learn only "
@@ -41,7 +41,7 @@ def answer(evidence: Evidence) -> Answer | None:
         )
         for problem in drawn
     ]
-    blocks: list[Block] = [Figures(panels, MEANING + words), _table(found, contests)]
+    blocks: list[Part] = [Figures(panels, MEANING + words), _table(found, contests)]
     return Answer("Learning a symmetry", PREDICTED, *_conclusion(found, contests), list(map(_finding, found)), blocks)
 
 
@@ -71,7 +71,7 @@ def _finding(problem: Problem) -> str:
     return sentence
 
 
-def _table(found: Sequence[Problem], contests: Sequence[Contest]) -> Block:
+def _table(found: Sequence[Problem], contests: Sequence[Contest]) -> Part:
     against = {each.second: each for each in contests}
     rows: list[list[Value]] = []
     for problem in found:

@@ -1,1 +1,1 @@
-"""Renderers of `report.model.Page`. Each returns text or bytes, and writes no file."""
+"""Renderers of a `Page`. Each returns text or bytes, and writes no file."""

@@ -7,7 +7,10 @@ from markovgen.pages.formats.markdown import to_markdown
 from markovgen.pages.formats.tables import to_csv, to_latex
 from markovgen.pages.parts import Page
 
-HTML, MARKDOWN, FIGURES, TABLES = "report.html", "README.md", "figures", "tables"
+HTML = "report.html"
+MARKDOWN = "README.md"
+FIGURES = "figures"
+TABLES = "tables"
 
 
 def page_files(page: Page, formats: Collection[str]) -> dict[str, bytes]:

@@ -27,6 +27,6 @@ def to_html(page: Page) -> str:
 def _template() -> Template:
     loader = PackageLoader("markovgen.pages.formats", ".")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters.update(shown=shown, kind=lambda block: type(block).__name__)
+    environment.filters.update(shown=shown, kind=lambda part: type(part).__name__)
     environment.tests["badge"] = lambda value: isinstance(value, Badge)
     return environment.get_template("layout.html")

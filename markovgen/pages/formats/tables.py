@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from collections.abc import Sequence
 from itertools import pairwise
 
 from markovgen.common.text import formula_safe, printable
@@ -31,13 +32,27 @@ _TEXT = {c: "\\" + c for c in "&%$#_{}"} | {
     "€": r"\texteuro{}",
     "°": r"\textdegree{}",
 }
-_MATHS = {"−": "-", "λ": r"\lambda", "Λ": r"\Lambda", "√": r"\surd", "½": "1/2", "ᵗ": "^t", "′": "'"} | {
-    sign: "\\" + name
-    for sign, name in zip(
-        "∞≤≥≈≠×·±→∝‖ℓ∂",
-        ("infty", "leq", "geq", "approx", "neq", "times", "cdot", "pm", "to", "propto", "|", "ell", "partial"),
-        strict=True,
-    )
+_MATHS = {
+    "−": "-",
+    "λ": r"\lambda",
+    "Λ": r"\Lambda",
+    "√": r"\surd",
+    "½": "1/2",
+    "ᵗ": "^t",
+    "′": "'",
+    "∞": r"\infty",
+    "≤": r"\leq",
+    "≥": r"\geq",
+    "≈": r"\approx",
+    "≠": r"\neq",
+    "×": r"\times",
+    "·": r"\cdot",
+    "±": r"\pm",
+    "→": r"\to",
+    "∝": r"\propto",
+    "‖": r"\|",
+    "ℓ": r"\ell",
+    "∂": r"\partial",
 }
 _MATHS |= {sign: f"^{plain}" for sign, plain in zip("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789", strict=True)}
 _MATHS |= {sign: "\\" + unicodedata.name(sign).split()[-1].lower() for sign in "αβγδεζηθικμνξπρστυφχψω"}
@@ -47,29 +62,56 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0307\u0308\u030a\u030c\u032
 
 def to_latex(table: Table) -> str:
     """A tabular for the booktabs package, in ASCII so that every engine takes it."""
-    numeric = table.numeric()
-    long = [any(len(shown(row[i])) > PROSE for row in table.rows) for i in range(len(numeric))]
-    prose = f"p{{{0.5 / max(1, sum(long)):.2f}\\linewidth}}"
-    layout = "".join(prose if wraps else "r" if right else "l" for right, wraps in zip(numeric, long, strict=True))
-    head, *rows = (" & ".join(map(_latex_entry, row)) + r" \\" for row in (table.columns, *table.rows))
-    caption = [f"% {latex_text(table.caption)}"] if table.caption else []
-    body = [f"\\begin{{tabular}}{{{layout}}}", r"\toprule", head, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
-    return "\n".join([*caption, r"% Needs \usepackage{booktabs}.", *body]) + "\n"
+    lines = [f"% {latex_text(table.caption)}"] if table.caption else []
+    lines += [
+        r"% Needs \usepackage{booktabs}.",
+        f"\\begin{{tabular}}{{{_latex_layout(table)}}}",
+        r"\toprule",
+        _latex_row(table.columns),
+        r"\midrule",
+        *map(_latex_row, table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def latex_text(text: str) -> str:
     """A character that plain LaTeX cannot set is shown by its code, as <U+4E2D>."""
-    parts: list[str] = []
+    pieces: list[str] = []
     for character in printable(text):
-        for c in character if character in _MATHS else unicodedata.normalize("NFD", character):
-            if c in _ACCENTS and parts:
-                parts[-1] = f"\\{_ACCENTS[c]}{{{parts[-1]}}}"
-            elif c in _MATHS:
-                parts.append(f"${_MATHS[c]}$")
+        decomposed = character if character in _MATHS else unicodedata.normalize("NFD", character)
+        for sign in decomposed:
+            if sign in _ACCENTS and pieces:
+                pieces[-1] = f"\\{_ACCENTS[sign]}{{{pieces[-1]}}}"
             else:
-                parts.append(_TEXT.get(c, c if c.isascii() else rf"\textless{{}}U+{ord(c):04X}\textgreater{{}}"))
-    pairs = pairwise([*parts, ""])  # two hyphens would become a dash
-    return "".join("-{}" if part == "-" == after[:1] else part for part, after in pairs)
+                pieces.append(_latex_sign(sign))
+    pairs = pairwise([*pieces, ""])  # two hyphens would become a dash
+    return "".join("-{}" if piece == "-" and after.startswith("-") else piece for piece, after in pairs)
+
+
+def _latex_sign(sign: str) -> str:
+    if sign in _MATHS:
+        return f"${_MATHS[sign]}$"
+    if sign in _TEXT:
+        return _TEXT[sign]
+    return sign if sign.isascii() else rf"\textless{{}}U+{ord(sign):04X}\textgreater{{}}"
+
+
+def _latex_layout(table: Table) -> str:
+    """The columns of prose share half of the line."""
+    prose = table.columns_with(lambda value: len(shown(value)) > PROSE)
+    layout = ""
+    for wraps, numeric in zip(prose, table.numeric(), strict=True):
+        if wraps:
+            layout += f"p{{{0.5 / sum(prose):.2f}\\linewidth}}"
+        else:
+            layout += "r" if numeric else "l"
+    return layout
+
+
+def _latex_row(values: Sequence[Value]) -> str:
+    return " & ".join(map(_latex_entry, values)) + r" \\"
 
 
 def _latex_entry(value: Value) -> str:
@@ -83,21 +125,29 @@ def _latex_entry(value: Value) -> str:
 
 def to_csv(table: Table) -> str:
     """Numbers keep every digit. An interval takes three columns."""
-    spread = [any(isinstance(row[i], Interval) for row in table.rows) for i in range(len(table.columns))]
+    has_intervals = table.columns_with(lambda value: isinstance(value, Interval))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    names = zip(table.columns, spread, strict=True)
-    writer.writerow(_csv_entry(name + end) for name, three in names for end in ("", " low", " high")[: 1 + 2 * three])
+    heading = []
+    for name, widened in zip(table.columns, has_intervals, strict=True):
+        heading += [name, f"{name} low", f"{name} high"] if widened else [name]
+    writer.writerow(map(_csv_entry, heading))
     for row in table.rows:
         entries: list[Value] = []
-        for value, three in zip(row, spread, strict=True):
-            ends = (value.value, value.low, value.high) if isinstance(value, Interval) else (value, None, None)
-            entries += ends[: 1 + 2 * three]
+        for value, widened in zip(row, has_intervals, strict=True):
+            if isinstance(value, Interval):
+                entries += [value.value, value.low, value.high]
+            elif widened:
+                entries += [value, None, None]
+            else:
+                entries.append(value)
         writer.writerow(map(_csv_entry, entries))
     return text.getvalue()
 
 
 def _csv_entry(value: Value) -> str:
+    if value is None:
+        return ""
     if isinstance(value, str | Badge):
         return formula_safe(shown(value))
-    return "" if value is None else repr(float(value)) if isinstance(value, float) else str(value)
+    return repr(float(value)) if isinstance(value, float) else str(value)

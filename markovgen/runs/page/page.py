@@ -7,7 +7,7 @@ from typing import Any
 
 from markovgen.common.documents import to_json
 from markovgen.pages.numbers import confidence, number
-from markovgen.pages.parts import Block, Figures, Page, Panel, Paragraph, Section
+from markovgen.pages.parts import Figures, Page, Panel, Paragraph, Part, Section
 from markovgen.runs.document import RunDocument
 from markovgen.runs.page import figures, headline, slack, tables, words
 from markovgen.runs.page.summary import Summary, series
@@ -41,13 +41,13 @@ def run_page(document: RunDocument, path: Floats) -> Page:
         title=f"{document.settings.model} on {document.process.name}",
         headline=first.text,
         findings=[*(answer.text for answer in others), *words.findings(document)],
-        sections=[section for section in sections if section.blocks],
+        sections=[section for section in sections if section.parts],
         subject=words.subject(document),
         tone=first.tone,
     )
 
 
-def _bounds(document: RunDocument, everything: Series) -> Iterator[Block]:
+def _bounds(document: RunDocument, everything: Series) -> Iterator[Part]:
     delta = document.settings.delta
     text = "The gap is the difference between future and training risk. "
     if any(row.bound is not None for row in document.rows):
@@ -76,7 +76,7 @@ def _bounds(document: RunDocument, everything: Series) -> Iterator[Block]:
             yield tables.distances(summaries, delta, tag)
 
 
-def _complexity(document: RunDocument, everything: Series) -> Iterator[Block]:
+def _complexity(document: RunDocument, everything: Series) -> Iterator[Part]:
     if not document.spectra:
         return
     yield tables.complexity(next(iter(everything.values())))
@@ -94,14 +94,14 @@ def _complexity(document: RunDocument, everything: Series) -> Iterator[Block]:
     yield Figures(panels, f"Replica {network.replica}. A few large values, and then a drop, mark a narrow middle.")
 
 
-def _data(document: RunDocument, path: Floats) -> Iterator[Block]:
+def _data(document: RunDocument, path: Floats) -> Iterator[Part]:
     if curves := document.curves:
         start = Panel("path", partial(figures.path, states=path))
         histogram = Panel("histogram", partial(figures.histogram, states=path, law_bins=curves.law_bins))
         yield Figures([start, histogram])
 
 
-def _learned(document: RunDocument, everything: Series) -> Iterator[Block]:
+def _learned(document: RunDocument, everything: Series) -> Iterator[Part]:
     yield Paragraph(f"The target is {document.task.target}. The loss is {document.task.loss}.", note=True)
     if not (curves := document.curves):
         return
@@ -135,7 +135,7 @@ def _learned(document: RunDocument, everything: Series) -> Iterator[Block]:
         yield tables.decomposition(stationary, noise.value)
 
 
-def _transient(document: RunDocument) -> Iterator[Block]:
+def _transient(document: RunDocument) -> Iterator[Part]:
     if not document.transients:
         return
     assumed = "" if document.settings.assume_kappa is None else " with the assumed κ"
@@ -146,7 +146,7 @@ def _transient(document: RunDocument) -> Iterator[Block]:
     )
 
 
-def _method(document: RunDocument) -> Iterator[Block]:
+def _method(document: RunDocument) -> Iterator[Part]:
     if constants := document.process.constants:
         symbols = {
             "D": constants.coupling,

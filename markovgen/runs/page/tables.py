@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from markovgen.pages.numbers import number, percent_confidence
-from markovgen.pages.parts import Badge, Block, Table, Value, verdict_badge
+from markovgen.pages.parts import Badge, Part, Table, Value, verdict_badge
 from markovgen.runs.document import RunDocument
 from markovgen.runs.page.summary import Flag, Number, Summary
 from markovgen.runs.records import Case, Check
@@ -11,7 +11,7 @@ from markovgen.runs.records import Case, Check
 Column = tuple[str, Sequence[Value]]  # a heading, which is empty for a flag on the column before, and its entries
 
 
-def checks(document: RunDocument) -> Iterator[Block]:
+def checks(document: RunDocument) -> Iterator[Part]:
     if not document.checks:
         return
     verdicts = [(check.name, verdict_badge(check.verdict), check.claim, check.finding) for check in document.checks]
