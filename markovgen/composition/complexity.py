@@ -17,7 +17,8 @@ from simulators.errors import ComputationError, InputError, check_float, check_i
 
 RANK_TOLERANCE = 0.01  # a numerical rank counts the singular values above this share of the largest
 MIDDLE_TOLERANCE = 0.25  # and the middle dimension those of the activations above this share
-SLOPE_POINTS, SPECTRUM_POINTS = 128, 512
+SLOPE_POINTS = 128
+SPECTRUM_POINTS = 512
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ def measure(
     loss = {"loss_lipschitz": loss_lipschitz, "loss_bound": loss_bound, "radius": radius}
     for name, value in loss.items():
         check_float(name, value, 0, math.inf, open_low=True, open_high=True)
-    if (farthest := np.linalg.norm(z, axis=1).max()) > radius * (1 + 1e-6):
+    farthest = np.linalg.norm(z, axis=1).max()
+    if farthest > radius * (1 + 1e-6):
         raise InputError(f"radius must bound every input's norm, but a point has norm {farthest:.4g}; got {radius:g}")
     try:
         with np.errstate(over="raise", invalid="raise"):
@@ -105,12 +107,25 @@ def _measure(blocks: Sequence[ReluBlock], z: Floats, n: int, delta: float, loss:
         activations.append(block(activations[-1]))
     f1 = tuple(f1_upper(block) for block in blocks)
     upper = tuple(lipschitz_upper([block]) for block in blocks)
-    lower = tuple(lipschitz_lower([b], _spaced(x, SLOPE_POINTS)) for b, x in zip(blocks, activations, strict=False))
-    one = len(blocks) == 1
+    lower = tuple(
+        lipschitz_lower([block], _spaced(inputs, SLOPE_POINTS))
+        for block, inputs in zip(blocks, activations[:-1], strict=True)
+    )
+    if len(blocks) == 1:
+        theorem = 1
+        whole_lower = lower[0]
+        whole_upper = upper[0]
+        proved_bound = one_block_bound(f1[0], len(blocks[0].W), n, delta, **loss)
+    else:
+        theorem = 2
+        whole_lower = lipschitz_lower(blocks, _spaced(z, SLOPE_POINTS))
+        whole_upper = min(math.prod(upper), lipschitz_upper(blocks))
+        proved_bound = None
     exact, cut = resplit(blocks, [None, RANK_TOLERANCE])
-    r, r_cut = complexity(blocks, upper), complexity(cut)
+    r = complexity(blocks, upper)
+    r_cut = complexity(cut)
     values = [middle_svd(before, after)[1] for before, after in pairwise(blocks)]
-    spreads = [_spread(x, block) for x, block in zip(activations[1:], blocks[1:], strict=False)]
+    spreads = [_spread(inputs, block) for inputs, block in zip(activations[1:-1], blocks[1:], strict=True)]
     bound = paper_bound(r, n, delta, **loss)
     return Complexity(
         dims=dimensions(blocks),
@@ -118,8 +133,8 @@ def _measure(blocks: Sequence[ReluBlock], z: Floats, n: int, delta: float, loss:
         f1_product=math.prod(f1),
         block_lipschitz_lower=lower,
         block_lipschitz_upper=upper,
-        lipschitz_lower=lower[0] if one else lipschitz_lower(blocks, _spaced(z, SLOPE_POINTS)),
-        lipschitz_upper=upper[0] if one else min(math.prod(upper), lipschitz_upper(blocks)),
+        lipschitz_lower=whole_lower,
+        lipschitz_upper=whole_upper,
         r=r,
         r_estimated=complexity(blocks, lower),
         true_ranks=dimensions(exact)[1:-1],
@@ -130,13 +145,13 @@ def _measure(blocks: Sequence[ReluBlock], z: Floats, n: int, delta: float, loss:
         singular_values=tuple(tuple(each.tolist()) for each in values),
         activation_singular_values=tuple(tuple(each.tolist()) for each in spreads),
         middle_dimension=min((rank(each, MIDDLE_TOLERANCE) for each in spreads), default=None),
-        theorem=1 if one else 2,
+        theorem=theorem,
         deviation=deviation(n, delta, loss["loss_bound"]),
         bound=bound,
         bound_numerical_rank=paper_bound(r_cut, n, delta, **loss),
         bound_kind="index",
         vacuous=bool(bound >= loss["loss_bound"]),
-        proved_bound=one_block_bound(f1[0], len(blocks[0].W), n, delta, **loss) if one else None,
+        proved_bound=proved_bound,
     )
 
 

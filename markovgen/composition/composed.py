@@ -1,7 +1,7 @@
 """The targets of "How DNNs break the Curse of Dimensionality": compositions of Matérn functions, and symmetries."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -26,6 +26,7 @@ from simulators.errors import InputError, check_choice, check_int
 from simulators.streams import MAX_SEED, generator
 
 MAX_LAYERS = 32
+MAX_LENGTH_SCALE = 1e6  # far beyond it a layer is constant to rounding, and standardising would enlarge the noise
 SAMPLE = 4096  # uniform points that fix each layer's mean and scale, to about 1/64 of a standard deviation
 _LAYER, _SAMPLE, _BASIS = range(3)  # streams
 
@@ -64,12 +65,13 @@ class ComposedFunction:
     @property
     def parameters(self) -> dict[str, Any]:
         """The keywords that make this function again, with its inputs and seed. ν = ∞ is written "inf"."""
-        return {
-            **({"group": self.group} if self.group else {}),
-            "dims": list(self.dims[1:]),
-            "nu": ["inf" if nu == math.inf else nu for nu in self._matern_nu],
-            "length_scale": list(self.length_scale),
-        }
+        keywords: dict[str, Any] = {}
+        if self.group:
+            keywords["group"] = self.group
+        keywords["dims"] = list(self.dims[1:])
+        keywords["nu"] = ["inf" if nu == math.inf else nu for nu in self._matern_nu]
+        keywords["length_scale"] = list(self.length_scale)
+        return keywords
 
     @property
     def lipschitz(self) -> float:
@@ -90,7 +92,8 @@ class ComposedFunction:
         x = check_points(points, self.dims[0])
         if ((x < 0) | (x > 1)).any():
             raise InputError("the group acts on points of the unit cube; rescale them to [0, 1]")
-        return np.clip(_symmetry(self, self.group).move(centred(x), rng) / CUBE_SCALE + 0.5, 0, 1)
+        moved = _symmetry(self, self.group).move(centred(x), rng)
+        return np.clip(moved / CUBE_SCALE + 0.5, 0, 1)
 
     @property
     def _matern_nu(self) -> tuple[float, ...]:
@@ -110,7 +113,8 @@ def composed_target(
     inputs. Under the uniform law each middle coordinate is standardised, and the output is centred.
     """
     chain = _chain(inputs, dims)
-    return ComposedFunction(chain, *_matern_settings(chain[:-1], nu, length_scale), _seed(seed))
+    smoothness, scales = _matern_settings(chain[:-1], nu, length_scale)
+    return ComposedFunction(chain, smoothness, scales, _seed(seed))
 
 
 def symmetric_target(
@@ -125,7 +129,9 @@ def symmetric_target(
     check_choice("group", group, GROUPS)
     if check_int("inputs", inputs, 1, MAX_DIM) < 2:
         raise InputError("a symmetric target needs at least 2 inputs; raise the dimension or the window")
-    chain = _chain(inputs, (min(3, inputs // 2), 20) if dims is None else dims)
+    if dims is None:
+        dims = (min(3, inputs // 2), 20)
+    chain = _chain(inputs, dims)
     if len(chain) < 3:
         raise InputError(f"dims must give the number of invariants and then the outputs, such as 3,20; got {dims!r}")
     if chain[1] >= inputs:
@@ -148,7 +154,8 @@ def _layers(function: ComposedFunction) -> tuple[tuple[MaternFunction | Symmetry
         layer = draw(z.shape[1], function.dims[index + 1], function.nu[index], length_scale, rng)
         z = layer(z)
         mean = z.mean(0)
-        scale = z.std(0) if index + 1 < len(function.nu) else 1.0
+        is_last = index == len(function.nu) - 1
+        scale = 1.0 if is_last else z.std(0)
         layers.append((MaternFunction(layer.frequencies, layer.amplitudes / scale), mean / scale))
         z = (z - mean) / scale
     return tuple(layers)
@@ -169,7 +176,8 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _chain(inputs: object, dims: object) -> tuple[int, ...]:
-    chain, layers = [check_int("inputs", inputs, 1, MAX_DIM)], _listed(dims)
+    chain = [check_int("inputs", inputs, 1, MAX_DIM)]
+    layers = _listed(dims)
     check_int("the number of layers in dims", len(layers), 1, MAX_LAYERS)
     for number, layer in enumerate(layers, 1):
         sizes = _listed(layer)
@@ -187,18 +195,23 @@ def _chain(inputs: object, dims: object) -> tuple[int, ...]:
 def _matern_settings(
     inputs: tuple[int, ...], nu: object, length_scale: object
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    def each(name: str, value: object, check: Callable[[Any], float]) -> tuple[float, ...]:
-        values = _listed(value)
-        if len(values) not in (1, len(inputs)):
-            raise InputError(
-                f"{name} has {len(values)} values, but dims gives {count(len(inputs), 'Matérn layer')}; "
-                "give one value, or one for each layer"
-            )
-        return tuple(map(check, values)) * (len(inputs) // len(values))
+    """The smoothness and the length scale of each layer, from the numbers of their inputs."""
+    if length_scale is None:
+        length_scale = [math.sqrt(size) for size in inputs]
+    smoothness = [check_nu(math.inf if value == "inf" else value) for value in _per_layer("nu", nu, len(inputs))]
+    scales = [
+        check_length_scale(value, MAX_LENGTH_SCALE) for value in _per_layer("length_scale", length_scale, len(inputs))
+    ]
+    return tuple(smoothness), tuple(scales)
 
-    scales = [math.sqrt(d) for d in inputs] if length_scale is None else length_scale
-    # Far beyond 1e6 a layer is constant to rounding, and standardising it would only enlarge the noise.
-    return (
-        each("nu", nu, lambda value: check_nu(math.inf if value == "inf" else value)),
-        each("length_scale", scales, lambda value: check_length_scale(value, 1e6)),
-    )
+
+def _per_layer(name: str, given: object, layers: int) -> list[Any]:
+    values = _listed(given)
+    if len(values) == 1:
+        return values * layers
+    if len(values) != layers:
+        raise InputError(
+            f"{name} has {len(values)} values, but dims gives {count(layers, 'Matérn layer')}; "
+            "give one value, or one for each layer"
+        )
+    return values

@@ -63,7 +63,8 @@ def fit_kernel_ridge(
     Settings left None minimise the mean Euclidean residual on the last fifth of the points, fitted on the rest: a
     random fifth of a path would lie next to fitted points, and favour short length scales. The last fit uses them all.
     """
-    z, y = _table("z", z), _table("y", y)
+    z = _table("z", z)
+    y = _table("y", y)
     if len(z) != len(y):
         raise InputError(f"z and y must have one row for each point; got {len(z)} and {len(y)} rows")
     check_kernel_size(len(z))
@@ -76,7 +77,7 @@ def fit_kernel_ridge(
     if nu is None or length_scale is None or ridge is None:
         settings = _tune(z, y, rng, nu, length_scale, ridge)
     else:
-        settings = [(nu, length_scale, ridge)]
+        settings = [Setting(nu, length_scale, ridge)]
     for setting in settings:
         record = _fit(z, y, *setting)
         if record is not None and _solves(record, y):
@@ -98,7 +99,8 @@ def predict(record: KernelRidge, z: ArrayLike) -> Floats:
 
 def check_kernel_size(n: int) -> None:
     """Refuse n points if their kernel matrix, which is factorised in place, would take over half the memory."""
-    needed, memory = 8 * check_int("the number of points", n, 1, 2**62) ** 2, _memory()
+    needed = 8 * check_int("the number of points", n, 1, 2**62) ** 2
+    memory = _memory()
     if needed > memory / 2:
         raise InputError(
             f"kernel ridge on {n:,} points needs a matrix of {needed / 1e9:,.1f} GB, over half of this machine's "
@@ -121,7 +123,8 @@ def _kernel(left: Floats, right: Floats, nu: float, length_scale: float) -> Floa
     from scipy.spatial.distance import cdist
 
     # The kernel is below 1e-50 at the cap. Smaller entries would breed subnormal numbers, which are slow.
-    return matern(np.minimum(cdist(left, right) / length_scale, 16 if nu == math.inf else 120), nu)
+    cap = 16 if nu == math.inf else 120
+    return matern(np.minimum(cdist(left, right) / length_scale, cap), nu)
 
 
 def _fit(z: Floats, y: Floats, nu: float, length_scale: float, ridge: float) -> KernelRidge | None:
@@ -164,13 +167,15 @@ def _tune(
     scored = split + rng.permutation(len(z) - split)[:MOST_SCORED]
 
     def held_out_error(size: int, setting: Setting) -> float:
-        record, rows = _fit(z[fitted[:size]], y[fitted[:size]], *setting), scored[:size]
+        record = _fit(z[fitted[:size]], y[fitted[:size]], *setting)
         if record is None:
             return math.inf
+        rows = scored[:size]
         return float(np.linalg.norm(predict(record, z[rows]) - y[rows], axis=1).mean())
 
     spread = math.sqrt(z.var(0).sum()) or 1.0
-    return search(held_out_error, len(fitted), spread, NUS if nu is None else (nu,), length_scale, ridge)
+    nus = NUS if nu is None else (nu,)
+    return search(held_out_error, len(fitted), spread, nus, length_scale, ridge)
 
 
 def _table(name: str, values: ArrayLike, *, allow_empty: bool = False) -> Floats:

@@ -24,8 +24,15 @@ class KernelTrainer(OneByOneTrainer[Shape]):
         return {name: np.asarray(value, dtype=float) for name, value in asdict(fitted).items()}
 
     def module(self, weights: Mapping[str, Any]) -> torch.nn.Module:
-        fields: dict[str, Any] = {name: each if np.ndim(each) else float(each) for name, each in weights.items()}
-        return KernelModule(KernelRidge(**fields))
+        fitted = KernelRidge(
+            centres=weights["centres"],
+            coefficients=weights["coefficients"],
+            offset=weights["offset"],
+            nu=float(weights["nu"]),
+            length_scale=float(weights["length_scale"]),
+            ridge=float(weights["ridge"]),
+        )
+        return KernelModule(fitted)
 
 
 class KernelModule(torch.nn.Module):

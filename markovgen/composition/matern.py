@@ -18,7 +18,8 @@ from simulators.streams import MAX_SEED, generator
 
 WAVES = 4096
 MAX_DIM = 4096
-MIN_NU, MAX_NU = 0.01, 1000.0
+MIN_NU = 0.01
+MAX_NU = 1000.0
 TAIL = 0.05  # the share of the variance that the tail's strata cover
 TOP_FREQUENCY = 1e5  # in radians per length scale; faster waves are slowed to it, which keeps their phases accurate
 LEAST_VARIANCE = 1e-24  # the tail is not divided beyond this: such a wave is 1e-12 high
@@ -54,11 +55,13 @@ class MaternFunction:
 
     def _over_waves(self, rows: Floats) -> float:
         """Bounds Σ_k ‖amplitudes[k] u‖·|rows[k]·v| over unit vectors u and v."""
-        heights, lengths = np.linalg.norm(self.amplitudes, axis=(1, 2)), np.linalg.norm(rows, axis=1)
+        heights = np.linalg.norm(self.amplitudes, axis=(1, 2))
+        lengths = np.linalg.norm(rows, axis=1)
         live = (heights > 0) & (lengths > 0)
         balance = np.sqrt(lengths[live] / heights[live])
         left = (self.amplitudes[live] * balance[:, None, None]).reshape(-1, self.amplitudes.shape[2])
-        return float(np.linalg.norm(left, 2) * np.linalg.norm(rows[live] / balance[:, None], 2))
+        right = rows[live] / balance[:, None]
+        return float(np.linalg.norm(left, 2) * np.linalg.norm(right, 2))
 
 
 def matern_function(d_in: int, d_out: int, nu: float, length_scale: float, seed: int) -> MaternFunction:

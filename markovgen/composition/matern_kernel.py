@@ -19,7 +19,8 @@ def _polynomial(odd: int) -> tuple[float, ...]:
     return tuple(short.coef[::-1].tolist())
 
 
-_COSINE, _SINE = _polynomial(0), _polynomial(1)
+_COSINE = _polynomial(odd=0)
+_SINE = _polynomial(odd=1)
 
 
 @kernel
@@ -27,7 +28,9 @@ def _cos_sin(turns: Floats, cosines: Floats, sines: Floats) -> None:
     """cos and sin of 2π·turns, from the half angle, in a loop that vectorises."""
     for p in range(turns.size):
         t = turns[p] - np.rint(turns[p])
-        square, sine, cosine = t * t, _SINE[0], _COSINE[0]
+        square = t * t
+        sine = _SINE[0]
+        cosine = _COSINE[0]
         for k in range(1, len(_SINE)):
             sine = sine * square + _SINE[k]
             cosine = cosine * square + _COSINE[k]
@@ -42,9 +45,13 @@ def sum_waves(points: Floats, cycles: Floats, amplitudes: Floats, values: Floats
 
     A short last block is worked at full length, so that every point meets the same operations in the same order.
     """
-    inputs, outputs = points.shape[1], values.shape[1]
-    x, y = np.zeros((inputs, LANES)), np.empty((outputs, LANES))
-    turns, c, s = np.empty((GROUP, LANES)), np.empty((GROUP, LANES)), np.empty((GROUP, LANES))
+    inputs = points.shape[1]
+    outputs = values.shape[1]
+    x = np.zeros((inputs, LANES))
+    y = np.empty((outputs, LANES))
+    turns = np.empty((GROUP, LANES))
+    cos = np.empty((GROUP, LANES))
+    sin = np.empty((GROUP, LANES))
     for first in range(0, len(points), LANES):
         count = min(LANES, len(points) - first)
         for p in range(count):
@@ -61,14 +68,14 @@ def sum_waves(points: Floats, cycles: Floats, amplitudes: Floats, values: Floats
                     turns[1, p] += w1 * entry
                     turns[2, p] += w2 * entry
                     turns[3, p] += w3 * entry
-            _cos_sin(turns.reshape(-1), c.reshape(-1), s.reshape(-1))
+            _cos_sin(turns.reshape(-1), cos.reshape(-1), sin.reshape(-1))
             a = amplitudes[k : k + GROUP]
             for o in range(outputs):
                 a0, a1, a2, a3 = a[0, 0, o], a[1, 0, o], a[2, 0, o], a[3, 0, o]
                 b0, b1, b2, b3 = a[0, 1, o], a[1, 1, o], a[2, 1, o], a[3, 1, o]
                 for p in range(LANES):
-                    even = y[o, p] + a0 * c[0, p] + a1 * c[1, p] + a2 * c[2, p] + a3 * c[3, p]
-                    y[o, p] = even + b0 * s[0, p] + b1 * s[1, p] + b2 * s[2, p] + b3 * s[3, p]
+                    with_cosines = y[o, p] + a0 * cos[0, p] + a1 * cos[1, p] + a2 * cos[2, p] + a3 * cos[3, p]
+                    y[o, p] = with_cosines + b0 * sin[0, p] + b1 * sin[1, p] + b2 * sin[2, p] + b3 * sin[3, p]
         for p in range(count):
             for o in range(outputs):
                 values[first + p, o] = y[o, p]

@@ -38,13 +38,18 @@ def _enclose(block: ReluBlock, root: Floats, balance: bool) -> Floats:
 
     A ReLU's difference is half its input's, plus an error no larger than that half. The derivation is in the docs.
     """
-    W, inner = block.W, block.V @ root
-    linear = W @ inner / 2 + (root if block.residual else 0)
+    W = block.W
+    inner = block.V @ root
+    linear = W @ inner / 2
+    if block.residual:
+        linear += root
     if balance:  # rescaling a neuron keeps the function; one with a zero side does nothing
-        outgoing, incoming = np.linalg.norm(W, axis=0), np.linalg.norm(inner, axis=1)
+        outgoing = np.linalg.norm(W, axis=0)
+        incoming = np.linalg.norm(inner, axis=1)
         live = (outgoing > 0) & (incoming > 0)
         scale = np.sqrt(incoming[live]) / np.sqrt(outgoing[live])
-        W, inner = W[:, live] * scale, inner[live] / scale[:, None]
+        W = W[:, live] * scale
+        inner = inner[live] / scale[:, None]
     if not (W.any() and inner.any()):
         return linear
     squares, axes = np.linalg.eigh(inner.T @ inner)
@@ -71,7 +76,8 @@ def lipschitz_lower(blocks: Sequence[ReluBlock], z: Floats) -> float:
 
     The slope is a difference quotient, since on a kink the masked Jacobian can be steeper than the function.
     """
-    masks, values = [], z
+    masks = []
+    values = z
     for block in blocks:
         masks.append(values @ block.V.T + block.b > 0)
         values = block(values)
@@ -79,10 +85,12 @@ def lipschitz_lower(blocks: Sequence[ReluBlock], z: Floats) -> float:
     for _ in range(POWER_STEPS):
         v = direction
         for block, mask in zip(blocks, masks, strict=True):
-            v = (v @ block.V.T * mask) @ block.W.T + (v if block.residual else 0)
+            pushed = (v @ block.V.T * mask) @ block.W.T
+            v = pushed + v if block.residual else pushed
         v = _unit(v)
         for block, mask in zip(blocks[::-1], masks[::-1], strict=True):
-            v = (v @ block.W * mask) @ block.V + (v if block.residual else 0)
+            pulled = (v @ block.W * mask) @ block.V
+            v = pulled + v if block.residual else pulled
         direction = _unit(v)
     step = STEP * max(float(np.abs(z).max()), 1.0)
     rise = np.linalg.norm(evaluate(blocks, z + step * direction) - values, axis=1).max()
@@ -102,7 +110,8 @@ def complexity(blocks: Sequence[ReluBlock], lipschitz: Sequence[float] | None = 
     """
     dims = dimensions(blocks)
     slopes = [lipschitz_upper([block]) for block in blocks] if lipschitz is None else list(lipschitz)
-    return sum(
-        f1_upper(block) * math.sqrt(dims[i] + dims[i + 1]) * math.prod(slopes[:i] + slopes[i + 1 :])
-        for i, block in enumerate(blocks)
-    )
+    terms = []
+    for i, block in enumerate(blocks):
+        other_slopes = math.prod(slopes[:i] + slopes[i + 1 :])
+        terms.append(f1_upper(block) * math.sqrt(dims[i] + dims[i + 1]) * other_slopes)
+    return sum(terms)

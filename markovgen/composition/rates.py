@@ -37,7 +37,8 @@ def predicted_rates(dims: Sequence[int], nu: float | Sequence[float]) -> Rates:
     if len(sizes) < 2:
         raise InputError(f"dims must give the inputs and then each layer's outputs, such as 15,3,20; got {dims!r}")
     inputs = sizes[:-1]
-    smoothness = [check_nu(each) for each in nu] if isinstance(nu, Sequence) else [check_nu(nu)] * len(inputs)
+    given = nu if isinstance(nu, Sequence) else [nu] * len(inputs)
+    smoothness = [check_nu(each) for each in given]
     if len(smoothness) != len(inputs):
         raise InputError(
             f"nu has {len(smoothness)} values, but dims, which includes the inputs, gives {len(inputs)} layers; "

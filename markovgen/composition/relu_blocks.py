@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,15 @@ from simulators.errors import InputError, check_float
 
 Layer = tuple[Floats, Floats]
 """A fully connected layer's matrix (outputs, inputs) and bias. A ReLU follows every layer but the last."""
+
+
+class _MiddleLayer(NamedTuple):
+    """A layer whose matrix is u·diag(values)·vt."""
+
+    u: Floats
+    values: Floats
+    vt: Floats
+    bias: Floats
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -30,7 +40,9 @@ class ReluBlock:
         self, V: ArrayLike, b: ArrayLike, W: ArrayLike, residual: bool = False, bias: ArrayLike | None = None
     ) -> None:
         V, b = _layer(V, b)
-        W, bias = _layer(W, np.zeros(np.shape(W)[:1]) if bias is None else bias)
+        if bias is None:
+            bias = np.zeros(np.shape(W)[:1])
+        W, bias = _layer(W, bias)
         _check_chain([V.shape, W.shape], "matrix")
         if residual and len(W) != V.shape[1]:
             raise InputError(f"a residual block needs as many outputs as inputs; got {len(W)} and {V.shape[1]}")
@@ -82,21 +94,30 @@ def to_accordion(layers: Sequence[tuple[ArrayLike, ArrayLike]], tolerance: float
         raise InputError(f"a fully connected network needs at least 2 layers; got {len(layers)}")
     checked = [_layer(matrix, bias) for matrix, bias in layers]
     _check_chain([matrix.shape for matrix, _ in checked], "layer")
-    middle = [(*np.linalg.svd(matrix, full_matrices=False), bias) for matrix, bias in checked[1:-1]]
+    middle = []
+    for matrix, bias in checked[1:-1]:
+        u, values, vt = np.linalg.svd(matrix, full_matrices=False)
+        middle.append(_MiddleLayer(u, values, vt, bias))
     return _split(checked[0], middle, checked[-1], tolerance)
 
 
 def resplit(blocks: Sequence[ReluBlock], tolerances: Sequence[float | None]) -> list[list[ReluBlock]]:
     """`to_accordion(to_fully_connected(blocks), tolerance)` for each tolerance, with no wide matrix formed."""
     plain = [block.without_skip() for block in blocks]
-    middle = [(*middle_svd(before, after), after.b + after.V @ before.bias) for before, after in pairwise(plain)]
-    return [_split((plain[0].V, plain[0].b), middle, (plain[-1].W, plain[-1].bias), each) for each in tolerances]
+    middle = []
+    for before, after in pairwise(plain):
+        u, values, vt = middle_svd(before, after)
+        middle.append(_MiddleLayer(u, values, vt, after.b + after.V @ before.bias))
+    first = plain[0].V, plain[0].b
+    last = plain[-1].W, plain[-1].bias
+    return [_split(first, middle, last, tolerance) for tolerance in tolerances]
 
 
 def middle_svd(before: ReluBlock, after: ReluBlock) -> tuple[Floats, Floats, Floats]:
     """The SVD of the fully connected form's matrix between two blocks, less the zeros that its shape forces."""
-    (left, a), (right, b) = np.linalg.qr(after.without_skip().V), np.linalg.qr(before.without_skip().W.T)
-    u, values, vt = np.linalg.svd(a @ b.T, full_matrices=False)
+    left, left_triangle = np.linalg.qr(after.without_skip().V)
+    right, right_triangle = np.linalg.qr(before.without_skip().W.T)
+    u, values, vt = np.linalg.svd(left_triangle @ right_triangle.T, full_matrices=False)
     return left @ u, values, vt @ right.T
 
 
@@ -105,20 +126,24 @@ def rank(values: Floats, tolerance: float) -> int:
     return int((values > tolerance * values.max()).sum())
 
 
-def _split(first: Layer, middle: Sequence[tuple[Floats, ...]], last: Layer, tolerance: float | None) -> list[ReluBlock]:
+def _split(first: Layer, middle: Sequence[_MiddleLayer], last: Layer, tolerance: float | None) -> list[ReluBlock]:
     share = 0.0 if tolerance is None else check_float("tolerance", tolerance, 0, 1, open_high=True)
-    blocks, (V, b) = [], first
+    blocks = []
+    V, b = first
     for u, values, vt, bias in middle:
         rounding = max(len(u), vt.shape[1]) * float(np.finfo(float).eps)
         kept = max(rank(values, max(share, rounding)), 1)  # a zero matrix keeps one coordinate, which is zero
         root = np.sqrt(values[:kept])
         blocks.append(ReluBlock(V, b, root[:, None] * vt[:kept]))
-        V, b = u[:, :kept] * root, bias
-    return [*blocks, ReluBlock(V, b, last[0], bias=last[1])]
+        V = u[:, :kept] * root
+        b = bias
+    W, output_bias = last
+    return [*blocks, ReluBlock(V, b, W, bias=output_bias)]
 
 
 def _layer(matrix: ArrayLike, bias: ArrayLike) -> Layer:
-    matrix, bias = np.asarray(matrix, dtype=np.float64), np.asarray(bias, dtype=np.float64)
+    matrix = np.asarray(matrix, dtype=np.float64)
+    bias = np.asarray(bias, dtype=np.float64)
     if matrix.ndim != 2 or matrix.size == 0 or bias.shape != matrix.shape[:1]:
         raise InputError(
             f"a layer needs a matrix (outputs, inputs) and a bias (outputs,); got {matrix.shape} and {bias.shape}"

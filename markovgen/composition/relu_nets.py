@@ -59,7 +59,8 @@ class AccordionTrainer(_ReluTrainer[AccordionShape]):
         for i in range(len(net.hidden)):
             wide = baddbmm(weights[f"block{i}_b"].unsqueeze(2), weights[f"block{i}_V"], z).relu_()
             kept.append((z, wide))
-            z = baddbmm(z, weights[f"block{i}_W"], wide) if net.skips(i) else bmm(weights[f"block{i}_W"], wide)
+            outer = weights[f"block{i}_W"]
+            z = baddbmm(z, outer, wide) if net.skips(i) else bmm(outer, wide)
 
         def back(g: Tensor, gradients: Weights) -> None:
             g = g.mT.contiguous()
@@ -69,7 +70,7 @@ class AccordionTrainer(_ReluTrainer[AccordionShape]):
                 g_wide = _pull_relu(bmm(weights[f"block{i}_W"].mT, g), wide, 0)
                 bmm(g_wide, z.mT, out=gradients[f"block{i}_V"])
                 torch.sum(g_wide, 2, out=gradients[f"block{i}_b"])
-                if i:
+                if i > 0:
                     inner = weights[f"block{i}_V"].mT
                     g = baddbmm(g, inner, g_wide) if net.skips(i) else bmm(inner, g_wide)
 
@@ -79,9 +80,8 @@ class AccordionTrainer(_ReluTrainer[AccordionShape]):
         """A residual block starts near the identity."""
         blocks = len(self.shape.hidden)
         limit = super()._start_limit(name, shape)
-        if name in (f"block{i}_W" for i in range(blocks) if self.shape.skips(i)):
-            return limit / blocks
-        return limit
+        beside_a_skip = [f"block{i}_W" for i in range(blocks) if self.shape.skips(i)]
+        return limit / blocks if name in beside_a_skip else limit
 
 
 class FullyConnectedTrainer(_ReluTrainer[FullyConnectedShape]):
@@ -89,7 +89,9 @@ class FullyConnectedTrainer(_ReluTrainer[FullyConnectedShape]):
         z = _centred_columns(x)
         kept: list[Tensor] = []
         for i in range(len(self.shape.hidden) + 1):
-            kept.append(z.relu_() if i else z)
+            if i > 0:
+                z.relu_()
+            kept.append(z)
             z = baddbmm(weights[f"layer{i}_b"].unsqueeze(2), weights[f"layer{i}_M"], z)
 
         def back(g: Tensor, gradients: Weights) -> None:
@@ -97,7 +99,7 @@ class FullyConnectedTrainer(_ReluTrainer[FullyConnectedShape]):
             for i, before in reversed(list(enumerate(kept))):
                 bmm(g, before.mT, out=gradients[f"layer{i}_M"])
                 torch.sum(g, 2, out=gradients[f"layer{i}_b"])
-                if i:
+                if i > 0:
                     g = _pull_relu(bmm(weights[f"layer{i}_M"].mT, g), before, 0)
 
         return z.mT, back

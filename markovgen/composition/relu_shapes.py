@@ -33,9 +33,9 @@ class AccordionShape(FlatShape):
         """One replica as a function of z = √12 (x − ½)."""
         blocks = []
         for i in range(len(self.hidden)):
-            v, b, w = (weights[f"block{i}_{name}"] for name in "VbW")
+            V, b, W = (weights[f"block{i}_{name}"] for name in ("V", "b", "W"))
             bias = weights["bias"] if i == len(self.hidden) - 1 else None
-            blocks.append(ReluBlock(v, b, w, self.skips(i), bias))
+            blocks.append(ReluBlock(V, b, W, self.skips(i), bias))
         return blocks
 
 

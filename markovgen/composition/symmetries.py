@@ -60,8 +60,10 @@ class Rotations(Symmetry):
                 first, second = rng.permutation(block)[: len(block) // 2 * 2].reshape(2, -1)
                 pairs = moved[:, first] + 1j * moved[:, second]
                 turned = pairs * np.exp(1j * rng.uniform(0, math.tau, pairs.shape))
-                pairs = np.where(np.maximum(abs(turned.real), abs(turned.imag)) <= EDGE, turned, pairs)
-                moved[:, first], moved[:, second] = pairs.real, pairs.imag
+                inside = np.maximum(abs(turned.real), abs(turned.imag)) <= EDGE
+                pairs = np.where(inside, turned, pairs)
+                moved[:, first] = pairs.real
+                moved[:, second] = pairs.imag
         return moved
 
 
@@ -104,8 +106,10 @@ class Translations(Symmetry):
             for _ in range(2):  # once is not accurate for a direction that lies nearly in the basis
                 direction -= direction @ self.basis @ self.basis.T
             ends = (np.array([-EDGE, EDGE])[:, None, None] - z) / direction
-            back, forth = ends.min(0).max(1), ends.max(0).min(1)
-            z = z + (back + (forth - back) * rng.random(len(z)))[:, None] * direction
+            back = ends.min(0).max(1)
+            forth = ends.max(0).min(1)
+            distance = back + (forth - back) * rng.random(len(z))
+            z = z + distance[:, None] * direction
         return z
 
 

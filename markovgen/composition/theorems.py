@@ -31,9 +31,12 @@ def one_block_bound(
     It counts biases and has no log N. F1, ρ and c0 may depend on the training data: each is rounded up to a grid, over
     which δ is shared. The loss lies in [0, c0]. docs/composition-bounds.md has the proof.
     """
-    (norm, slope, top), shares = zip(*map(_round_up, (f1, loss_lipschitz, loss_bound)), strict=True)
+    norm, norm_share = _round_up(f1)
+    slope, slope_share = _round_up(loss_lipschitz)
+    top, top_share = _round_up(loss_bound)
+    share = norm_share * slope_share * top_share
     spread = math.sqrt(math.tau) * slope * norm * math.hypot(radius, 1) * (1 + math.sqrt(outputs))
-    return (spread + top * math.sqrt(-math.log(delta * math.prod(shares)) / 2)) / math.sqrt(n)
+    return (spread + top * math.sqrt(-math.log(delta * share) / 2)) / math.sqrt(n)
 
 
 def _round_up(value: float) -> tuple[float, float]:

@@ -31,7 +31,8 @@ def rates(schedule: Schedule, steps: range, strength: float) -> NDArray[np.float
     """A row of `Rates` for each step."""
     rate, beta1, beta2, penalty = np.array([schedule.phase(step) for step in steps]).T
     count = np.array(steps) + 1
-    step, unbias = rate * schedule.learning_rate / (1 - beta1**count), (1 - beta2**count) ** -0.5
+    step = rate * schedule.learning_rate / (1 - beta1**count)
+    unbias = (1 - beta2**count) ** -0.5
     with np.errstate(over="ignore"):  # then the replicas diverge, and are reported
         return np.column_stack(Rates(1 - beta1, beta2, 1 - beta2, step, unbias, strength * penalty)).astype(np.float32)
 
@@ -39,8 +40,13 @@ def rates(schedule: Schedule, steps: range, strength: float) -> NDArray[np.float
 class Adam:
     def __init__(self, weights: Tensor, schedule: Schedule, decay: float = 0.0) -> None:
         """`decay` is coupled: at full strength, that multiple of the weights is added to the gradient."""
-        self.weights, self.schedule, self.decay, self.steps = weights, schedule, decay, 0
-        self.gradient, self._mean, self._square = (torch.zeros_like(weights) for _ in range(3))
+        self.weights = weights
+        self.schedule = schedule
+        self.decay = decay
+        self.steps = 0
+        self.gradient = torch.zeros_like(weights)
+        self._mean = torch.zeros_like(weights)
+        self._square = torch.zeros_like(weights)
         self._count = weights.new_zeros(())
         self._fused = True
 
@@ -78,4 +84,5 @@ class Adam:
         gradient = torch.addcmul(self.gradient, self.weights, now.strength) if self.decay else self.gradient
         self._mean.lerp_(gradient, now.rest1)
         self._square.mul_(now.beta2).addcmul_(gradient, gradient * now.rest2)
-        self.weights.addcdiv_(self._mean * now.step, self._square.sqrt().mul_(now.unbias).add_(EPSILON), value=-1)
+        spread = self._square.sqrt().mul_(now.unbias).add_(EPSILON)
+        self.weights.addcdiv_(self._mean * now.step, spread, value=-1)

@@ -46,22 +46,30 @@ class CudaGraphs:
 
 class GraphedSteps:
     def __init__(self, learner: Learner) -> None:
-        self.learner, self.graphs, self.done = learner, CudaGraphs(), 0
-        flat, replicas = learner.adam.weights, len(learner.owners)
-        numbers = flat.new_zeros((STEPS_PER_DRAW, replicas, learner.schedule.batch), dtype=torch.int64)
-        table, place = flat.new_zeros((STEPS_PER_DRAW, len(Rates._fields))), numbers.new_zeros(1)
+        self.learner = learner
+        self.graphs = CudaGraphs()
+        self.done = 0
+        flat = learner.adam.weights
+        numbers = flat.new_zeros((STEPS_PER_DRAW, len(learner.owners), learner.schedule.batch), dtype=torch.int64)
+        table = flat.new_zeros((STEPS_PER_DRAW, len(Rates._fields)))
+        place = numbers.new_zeros(1)
 
         def step() -> None:  # it does not hold `self`, so the graph is freed at once, and never during another capture
             now = Rates(*table.index_select(0, place)[0].unbind())
-            learner.set_gradient(*learner.examples(numbers.index_select(0, place)[0]), now.strength)
+            x, y = learner.examples(numbers.index_select(0, place)[0])
+            learner.set_gradient(x, y, now.strength)
             learner.adam.step_with(now)
             place.add_(1)
 
-        self._numbers, self._table, self._place = numbers, table, place
-        self._step = self._replay = step
+        self._numbers = numbers
+        self._table = table
+        self._place = place
+        self._step = step
+        self._replay: Step = step  # until the capture, and after one that fails
 
     def __call__(self, block: NDArray[np.int64]) -> None:
-        learner, steps = self.learner, range(self.done, self.done + len(block))
+        learner = self.learner
+        steps = range(self.done, self.done + len(block))
         self._numbers[: len(block)].copy_(send(block, learner.device))
         self._table[: len(block)].copy_(send(rates(learner.schedule, steps, learner.strength), learner.device))
         self._place.zero_()

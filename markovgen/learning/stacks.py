@@ -14,7 +14,8 @@ ALIGN = 64  # the vector fills whole registers, so no entry is rounded by a scal
 
 
 def padded(parts: Sequence[NDArray[np.float64]]) -> NDArray[np.float32]:
-    return np.concatenate([*parts, np.zeros(-sum(map(len, parts)) % ALIGN)], dtype=np.float32)
+    length = sum(len(part) for part in parts)
+    return np.concatenate([*parts, np.zeros(-length % ALIGN)], dtype=np.float32)
 
 
 def unflatten(architecture: Shape, flat: Tensor, replicas: int) -> dict[str, Tensor]:

@@ -110,8 +110,11 @@ def train_on(
     if len(x) == 1:
         raise ComputationError(f"one replica does not fit in the {device} memory; lower --batch, --width or --window")
     advance(-done)
-    halves = slice(len(x) // 2), slice(len(x) // 2, None)
-    return Trained.join([train_on(objective, schedule, x[h], y[h], replicas[h], seed, device, advance) for h in halves])
+    middle = len(x) // 2
+    parts = []
+    for half in (slice(middle), slice(middle, None)):
+        parts.append(train_on(objective, schedule, x[half], y[half], replicas[half], seed, device, advance))
+    return Trained.join(parts)
 
 
 def fit(
@@ -126,9 +129,12 @@ def fit(
 ) -> tuple[dict[str, Tensor], Tensor]:
     """A stack's weights and divergence flags, left on the device. No step waits for the device."""
     count, examples = x.shape[:2]
-    rows = [0, 0] if count == 1 and _multiplies_vectors(objective.architecture, schedule) else list(range(count))
+    rows = list(range(count))
+    if count == 1 and _multiplies_vectors(objective.architecture, schedule):
+        rows = [0, 0]  # it trains beside a copy of itself
     starts = [generator(seed, Purpose.WEIGHTS, replicas[row]) for row in rows]
-    streams = [generator(seed, Purpose.BATCHES, examples + objective.span - 1, replicas[row]) for row in rows]
+    n = examples + objective.span - 1
+    streams = [generator(seed, Purpose.BATCHES, n, replicas[row]) for row in rows]
     trainer = objective.architecture.trainer()
     assert isinstance(trainer, StackedTrainer)
     learner = Learner(trainer, objective.loss, schedule, x, y, rows, starts, device)

@@ -53,11 +53,10 @@ class Architecture(Shape):
         return self.blocks[0].d_in
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        shapes = {
-            f"block{index}_{name}": shape
-            for index, block in enumerate(self.blocks)
-            for name, shape in block.shapes().items()
-        }
+        shapes = {}
+        for index, block in enumerate(self.blocks):
+            for name, shape in block.shapes().items():
+                shapes[f"block{index}_{name}"] = shape
         shapes["readout"] = (self.outputs, self.window * self.blocks[-1].d_out)
         shapes["readout_bias"] = (self.outputs,)
         return shapes

@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from markovgen.bounds.derivatives import DerivativeBounds, derivative_bounds
 from markovgen.transformer.architecture import Architecture
 from simulators.errors import InputError
 
-Weights = Mapping[str, NDArray[Any]]
-
+# The names that `derivative_bounds` gives to a block's caps and sizes, and ours.
 _BLOCK_CAPS = {
     "c_q": "query",
     "c_k": "key",
@@ -37,8 +35,8 @@ _BLOCK_SHAPE = {
 }
 
 
-def class_caps(weights: Weights, architecture: Architecture) -> dict[str, Any]:
-    """The largest entry of each of one replica's weights, as JSON-ready caps for `derivative_bounds`."""
+def class_caps(weights: Mapping[str, Any], architecture: Architecture) -> dict[str, Any]:
+    """The largest entry of each of one replica's weights, as JSON-ready keywords for `derivative_bounds`."""
     largest = {}
     for name, shape in architecture.shapes().items():
         if name not in weights or np.shape(weights[name]) != shape:
@@ -47,20 +45,23 @@ def class_caps(weights: Weights, architecture: Architecture) -> dict[str, Any]:
         if not np.isfinite(largest[name]):
             raise InputError(f"the weight {name} is not finite; a replica that diverged belongs to no class")
     blocks = architecture.blocks
-    return {
+    caps: dict[str, Any] = {
         "activation": architecture.activation,
         "d_in": architecture.dim,
         "tokens": architecture.window,
         "depth": len(blocks),
-        **{cap: [getattr(block, field) for block in blocks] for cap, field in _BLOCK_SHAPE.items()},
-        **{cap: [largest[f"block{i}_{name}"] for i in range(len(blocks))] for cap, name in _BLOCK_CAPS.items()},
-        "c_readout": largest["readout"],
-        "c_readout_bias": largest["readout_bias"],
     }
+    for keyword, field in _BLOCK_SHAPE.items():
+        caps[keyword] = [getattr(block, field) for block in blocks]
+    for keyword, name in _BLOCK_CAPS.items():
+        caps[keyword] = [largest[f"block{index}_{name}"] for index in range(len(blocks))]
+    caps["c_readout"] = largest["readout"]
+    caps["c_readout_bias"] = largest["readout_bias"]
+    return caps
 
 
 def class_bounds(
-    weights: Weights, architecture: Architecture, target: str, loss: str, order: int, forecast: bool = False
+    weights: Mapping[str, Any], architecture: Architecture, target: str, loss: str, order: int, forecast: bool = False
 ) -> DerivativeBounds:
     """Bounds on g = loss(T(x), f*(x)) and its derivatives on the unit cube, over every T within `class_caps`.
 

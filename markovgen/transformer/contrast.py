@@ -13,8 +13,10 @@ from scipy import sparse
 from simulators.arrays import Floats
 from simulators.laws import Quadrature
 
-DEPTH, FINEST = 10, 7  # the levels of the k-d tree, and the last at which the ratio is smoothed
-FEWEST_POINTS, MOST_POINTS = 256, 2**14  # on each side
+DEPTH = 10  # the levels of the k-d tree
+FINEST = 7  # the last level at which the ratio is smoothed
+FEWEST_POINTS = 256  # kept of the law, and as many of the path
+MOST_POINTS = 2**14
 
 Indices = NDArray[np.intp]
 
@@ -34,56 +36,93 @@ class Contrast:
 
     def at(self, level: int) -> Floats:
         """The smoothed ratio, on fewer cells in more dimensions, where each cell fits more slopes."""
-        return self.smoothed[max(0, level - int(math.log2(self.points.shape[1])) // 2)]
+        coarser = int(math.log2(self.points.shape[1])) // 2
+        return self.smoothed[max(0, level - coarser)]
+
+
+@dataclass(frozen=True)
+class _Split:
+    """One level of the k-d tree: for each cell, its widest axis and the median along it."""
+
+    axes: Indices
+    medians: Floats
+
+
+@dataclass(frozen=True)
+class _Side:
+    """The law or the path, thinned."""
+
+    points: Floats
+    leaves: Indices  # of those points
+    moments: Floats  # of all points, before the thinning, as `_sums` gives them for each leaf
 
 
 def contrast(path: Floats, law: Quadrature, rng: np.random.Generator) -> Contrast:
     """`path` is (n, inputs)."""
     n, inputs = path.shape
-    sides = law, Quadrature(path, np.full(n, 1 / n))
+    visits = Quadrature(path, np.full(n, 1 / n))
     size = min(max(16 * math.isqrt(n) * inputs, FEWEST_POINTS), MOST_POINTS)
-    size = size // n * n or size  # a short path is kept whole, each point as often as the others
-    splits = _splits(np.vstack([side.points[_thin(side.weights, 2**DEPTH, rng)] for side in sides]))
-    kept, moments = [], []
-    for side in sides:
-        leaves = _leaves(side.points, splits)
-        # On the line, sorting by value makes the thinned points the quantiles.
-        order = np.argsort(side.points[:, 0] if inputs == 1 else leaves, kind="stable")
-        chosen = order[_thin(side.weights[order], size, rng)]
-        kept.append((side.points[chosen], leaves[chosen]))
-        moments.append(_sums(leaves, 2**DEPTH, side.weights, side.points))
-    points, leaves = map(np.concatenate, zip(*kept, strict=True))
-    order = np.argsort(points[:, 0] if inputs == 1 else leaves, kind="stable")
-    points, leaves, difference = points[order], leaves[order], moments[0] - moments[1]
-    smoothed = [
-        _fit(points, leaves >> (DEPTH - level), difference.reshape(2**level, -1, inputs + 1).sum(1))
-        for level in range(FINEST + 1)
-    ]
+    if size >= n:  # a short path is kept whole, each point as often as the others
+        size -= size % n
+    samples = [side.points[_thin(side.weights, 2**DEPTH, rng)] for side in (law, visits)]
+    tree = _grow_tree(np.vstack(samples))
+    of_law = _compress(law, tree, size, rng)
+    of_path = _compress(visits, tree, size, rng)
+    points = np.concatenate([of_law.points, of_path.points])
+    leaves = np.concatenate([of_law.leaves, of_path.leaves])
+    order = _neighbours_together(points, leaves)
+    points = points[order]
+    leaves = leaves[order]
+    difference = of_law.moments - of_path.moments
+    smoothed = []
+    for level in range(FINEST + 1):
+        cells = leaves >> (DEPTH - level)
+        moments = difference.reshape(2**level, -1, inputs + 1).sum(1)
+        smoothed.append(_fit(points, cells, moments))
     return Contrast(points, np.where(order < size, 2.0, -2.0), smoothed)
+
+
+def _compress(side: Quadrature, tree: list[_Split], size: int, rng: np.random.Generator) -> _Side:
+    leaves = _leaves(side.points, tree)
+    order = _neighbours_together(side.points, leaves)
+    chosen = order[_thin(side.weights[order], size, rng)]
+    return _Side(side.points[chosen], leaves[chosen], _sums(leaves, 2**DEPTH, side.weights, side.points))
+
+
+def _neighbours_together(points: Floats, leaves: Indices) -> Indices:
+    """An order of the points. On the line it is by value, which makes the thinned points the quantiles."""
+    keys = points[:, 0] if points.shape[1] == 1 else leaves
+    return np.argsort(keys, kind="stable")
 
 
 def _thin(weights: Floats, count: int, rng: np.random.Generator) -> Indices:
     """Systematic resampling."""
     total = np.cumsum(weights)
-    return np.searchsorted(total[:-1], (np.arange(count) + rng.uniform(0.01, 0.99)) * (total[-1] / count), "right")
+    marks = (np.arange(count) + rng.uniform(0.01, 0.99)) * (total[-1] / count)
+    return np.searchsorted(total[:-1], marks, "right")
 
 
-def _splits(sample: Floats) -> list[tuple[Indices, Floats]]:
-    """For each level of the tree, each cell's widest axis and the median along it."""
-    cells, splits = sample[None], []
+def _grow_tree(sample: Floats) -> list[_Split]:
+    cells = sample[None]
+    tree = []
     for _ in range(DEPTH):
         count, size, inputs = cells.shape
-        rows, axes = np.arange(count), cells.var(1).argmax(1)
+        rows = np.arange(count)
+        axes = cells.var(1).argmax(1)
         cells = cells[rows[:, None], cells[rows, :, axes].argsort(1)]
-        splits.append((axes, (cells[rows, size // 2 - 1, axes] + cells[rows, size // 2, axes]) / 2))
+        below = cells[rows, size // 2 - 1, axes]
+        above = cells[rows, size // 2, axes]
+        tree.append(_Split(axes, (below + above) / 2))
         cells = cells.reshape(2 * count, size // 2, inputs)
-    return splits
+    return tree
 
 
-def _leaves(points: Floats, splits: list[tuple[Indices, Floats]]) -> Indices:
-    rows, cells = np.arange(len(points)), np.zeros(len(points), np.intp)
-    for axes, medians in splits:
-        cells = 2 * cells + (points[rows, axes[cells]] > medians[cells])
+def _leaves(points: Floats, tree: list[_Split]) -> Indices:
+    rows = np.arange(len(points))
+    cells = np.zeros(len(points), np.intp)
+    for split in tree:
+        is_above = points[rows, split.axes[cells]] > split.medians[cells]
+        cells = 2 * cells + is_above
     return cells
 
 
@@ -102,4 +141,5 @@ def _fit(points: Floats, cells: Indices, moments: Floats) -> Floats:
     offsets = points - centres[cells]
     spread = _sums(cells, len(moments), shares, offsets**2)[:, 1:]
     slopes = (moments[:, 1:] - moments[:, :1] * centres) / (spread + 1e-12)
-    return ((moments[:, 0] / mass[:, 0])[cells] + (slopes[cells] * offsets).sum(1)).clip(-2, 2)
+    heights = moments[:, 0] / mass[:, 0]
+    return (heights[cells] + (slopes[cells] * offsets).sum(1)).clip(-2, 2)

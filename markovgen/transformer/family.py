@@ -26,8 +26,14 @@ class Transformer(Architecture, ModelFamily):
 
     @classmethod
     def from_settings(cls, settings: LearnerSettings, dim: int, outputs: int) -> Self:
-        sizes = settings.heads, settings.key_width, settings.value_width, settings.hidden, settings.width
-        by_block = zip(*(per_block(each, settings.depth) for each in sizes), strict=True)
+        by_block = zip(
+            per_block(settings.heads, settings.depth),
+            per_block(settings.key_width, settings.depth),
+            per_block(settings.value_width, settings.depth),
+            per_block(settings.hidden, settings.depth),
+            per_block(settings.width, settings.depth),
+            strict=True,
+        )
         blocks: list[Block] = []
         d_in = dim
         for heads, d_key, d_value, d_hidden, d_out in by_block:

@@ -9,6 +9,7 @@ arithmetic.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, baddbmm, bmm
@@ -21,65 +22,95 @@ Pullback = Callable[[Tensor, Weights], Tensor]
 
 aten = torch.ops.aten
 SOFTPLUS_CUT = 40  # torch's default, 20, shows in float64
-# Each activation, and its pullback from (gradient, input, output).
-ACTIVATIONS: dict[str, tuple[Callable[[Tensor], Tensor], Callable[[Tensor, Tensor, Tensor], Tensor]]] = {
-    "gelu": (functional.gelu, lambda g, u, _: aten.gelu_backward.default(g, u)),
-    "softplus": (
+# The axes inside attention, after the replica's and the head's and before the batch's.
+FEATURE = 2
+ASKING = 3
+ANSWERING = 4
+
+
+class Activation(NamedTuple):
+    function: Callable[[Tensor], Tensor]
+    pullback: Callable[[Tensor, Tensor, Tensor], Tensor]  # from the output's gradient, the input and the output
+
+
+ACTIVATIONS = {
+    "gelu": Activation(functional.gelu, lambda g, u, _: aten.gelu_backward.default(g, u)),
+    "softplus": Activation(
         lambda u: functional.softplus(u, threshold=SOFTPLUS_CUT),
         lambda g, u, _: aten.softplus_backward.default(g, u, 1, SOFTPLUS_CUT),
     ),
-    "tanh": (torch.tanh, lambda g, _, y: aten.tanh_backward.default(g, y)),
-    "swish": (functional.silu, lambda g, u, _: aten.silu_backward.default(g, u)),
-    "sigmoid": (torch.sigmoid, lambda g, _, y: aten.sigmoid_backward.default(g, y)),
+    "tanh": Activation(torch.tanh, lambda g, _, y: aten.tanh_backward.default(g, y)),
+    "swish": Activation(functional.silu, lambda g, u, _: aten.silu_backward.default(g, u)),
+    "sigmoid": Activation(torch.sigmoid, lambda g, _, y: aten.sigmoid_backward.default(g, y)),
 }
 
 
 def attention(u: Tensor, weights: Weights, prefix: str, tokens: int) -> tuple[Tensor, Pullback]:
     """u + MH(u)."""
-    replicas, heads, d_in, d_value = weights[prefix + "mix"].shape
-    mix = weights[prefix + "mix"].transpose(1, 2).flatten(2)
-
-    def store_mix(gradient: Tensor, gradients: Weights) -> None:
-        gradients[prefix + "mix"].copy_(gradient.view(replicas, d_in, heads, d_value).transpose(1, 2))
-
-    if tokens == 1:  # the softmax is 1, so the heads add up to one matrix, and queries and keys play no part
-        value = weights[prefix + "value"].flatten(1, 2)
-        matrix = bmm(mix, value)
-
-        def pull_linear(g: Tensor, gradients: Weights) -> Tensor:
-            g_matrix = bmm(g, u.mT)
-            store_mix(bmm(g_matrix, value.mT), gradients)
-            bmm(mix.mT, g_matrix, out=gradients[prefix + "value"].flatten(1, 2))
-            return baddbmm(g, matrix.mT, g)
-
-        return baddbmm(u, matrix, u), pull_linear
-
-    # The axes are (replica, head, feature, asking token, answering token, batch).
+    if tokens == 1:
+        return _attention_of_one_token(u, weights, prefix)
+    replicas, heads, _, d_value = weights[prefix + "mix"].shape
+    columns = u.shape[2]
+    mix = _joined_mix(weights, prefix)
     matrices = {name: weights[prefix + name].flatten(1, 2) for name in ("query", "key", "value")}
-    asking, answering = (replicas, heads, -1, tokens, 1, u.shape[2] // tokens), (0, 1, 2, 4, 3, 5)
-    queries = bmm(matrices["query"], u).view(asking)
-    keys, values = (bmm(matrices[name], u).view(asking).permute(answering) for name in ("key", "value"))
-    scale = queries.shape[2] ** -0.5
-    shares = torch.softmax(_contract(queries, keys, 2) * scale, dim=4)
-    attended = _contract(shares, values, 4).reshape(replicas, heads * d_value, -1)
+
+    def by_asking_token(rows: Tensor) -> Tensor:
+        return rows.view(replicas, heads, -1, tokens, 1, columns // tokens)
+
+    def by_answering_token(rows: Tensor) -> Tensor:
+        return by_asking_token(rows).transpose(ASKING, ANSWERING)
+
+    queries = by_asking_token(bmm(matrices["query"], u))
+    keys = by_answering_token(bmm(matrices["key"], u))
+    values = by_answering_token(bmm(matrices["value"], u))
+    scale = queries.shape[FEATURE] ** -0.5
+    shares = torch.softmax(_contract(queries, keys, FEATURE) * scale, dim=ANSWERING)
+    attended = _contract(shares, values, ANSWERING).reshape(replicas, heads * d_value, columns)
 
     def pull(g: Tensor, gradients: Weights) -> Tensor:
-        store_mix(bmm(g, attended.mT), gradients)
-        g_attended = bmm(mix.mT, g).view(asking)
-        g_scores = _contract(g_attended, values, 2).mul_(shares)
-        g_scores.addcmul_(shares, g_scores.sum(4, keepdim=True), value=-1).mul_(scale)
-        g = g.clone()
-        for name, factors in (
-            ("query", (g_scores, keys, 4)),
-            ("key", (g_scores, queries, 3)),
-            ("value", (shares, g_attended, 3)),
-        ):
-            g_projected = _contract(*factors).reshape(replicas, -1, u.shape[2])
-            bmm(g_projected, u.mT, out=gradients[prefix + name].flatten(1, 2))
-            g.baddbmm_(matrices[name].mT, g_projected)
-        return g
+        _store_mix_gradient(bmm(g, attended.mT), gradients, prefix)
+        g_attended = by_asking_token(bmm(mix.mT, g))
+        g_scores = _contract(g_attended, values, FEATURE).mul_(shares)
+        g_scores.addcmul_(shares, g_scores.sum(ANSWERING, keepdim=True), value=-1).mul_(scale)
+        g_u = g.clone()
+
+        def pull_projection(name: str, g_projected: Tensor) -> None:
+            g_rows = g_projected.reshape(replicas, -1, columns)
+            bmm(g_rows, u.mT, out=gradients[prefix + name].flatten(1, 2))
+            g_u.baddbmm_(matrices[name].mT, g_rows)
+
+        pull_projection("query", _contract(g_scores, keys, ANSWERING))
+        pull_projection("key", _contract(g_scores, queries, ASKING))
+        pull_projection("value", _contract(shares, g_attended, ASKING))
+        return g_u
 
     return baddbmm(u, mix, attended), pull
+
+
+def _attention_of_one_token(u: Tensor, weights: Weights, prefix: str) -> tuple[Tensor, Pullback]:
+    """The softmax is 1, so the heads add up to one matrix, and queries and keys play no part."""
+    mix = _joined_mix(weights, prefix)
+    value = weights[prefix + "value"].flatten(1, 2)
+    matrix = bmm(mix, value)
+
+    def pull(g: Tensor, gradients: Weights) -> Tensor:
+        g_matrix = bmm(g, u.mT)
+        _store_mix_gradient(bmm(g_matrix, value.mT), gradients, prefix)
+        bmm(mix.mT, g_matrix, out=gradients[prefix + "value"].flatten(1, 2))
+        return baddbmm(g, matrix.mT, g)
+
+    return baddbmm(u, matrix, u), pull
+
+
+def _joined_mix(weights: Weights, prefix: str) -> Tensor:
+    """The heads' matrices side by side, as (replica, d_in, heads·d_value)."""
+    return weights[prefix + "mix"].transpose(1, 2).flatten(2)
+
+
+def _store_mix_gradient(g_joined: Tensor, gradients: Weights, prefix: str) -> None:
+    stored = gradients[prefix + "mix"]
+    replicas, heads, d_in, d_value = stored.shape
+    stored.copy_(g_joined.view(replicas, d_in, heads, d_value).transpose(1, 2))
 
 
 def _contract(a: Tensor, b: Tensor, axis: int) -> Tensor:
@@ -93,7 +124,8 @@ def _contract(a: Tensor, b: Tensor, axis: int) -> Tensor:
 
 def layer_norm(u: Tensor, weights: Weights, gamma: str, beta: str, w: float) -> tuple[Tensor, Pullback]:
     """γ (u − m) / sqrt(1 + q) + β, with m = (w/F) Σ u_i and q = (w/F) Σ (u_i − m)²."""
-    share, scale = w / u.shape[1], weights[gamma].unsqueeze(2)
+    share = w / u.shape[1]
+    scale = weights[gamma].unsqueeze(2)
     if w:
         centred = torch.sub(u, u.sum(1, keepdim=True), alpha=share)
         root = (centred * centred).sum(1, keepdim=True).mul_(share).add_(1.0).rsqrt()
@@ -114,7 +146,9 @@ def layer_norm(u: Tensor, weights: Weights, gamma: str, beta: str, w: float) -> 
 
 def perceptron(u: Tensor, weights: Weights, prefix: str, activation: str) -> tuple[Tensor, Pullback]:
     """B1·u + B2·σ(A·u + a)."""
-    hidden, skip, output = weights[prefix + "hidden"], weights[prefix + "skip"], weights[prefix + "output"]
+    hidden = weights[prefix + "hidden"]
+    skip = weights[prefix + "skip"]
+    output = weights[prefix + "output"]
     function, pull_function = ACTIVATIONS[activation]
     before = baddbmm(weights[prefix + "hidden_bias"].unsqueeze(2), hidden, u)
     after = function(before)

@@ -34,8 +34,9 @@ def forward_and_back(
 
 def _apply(architecture: Architecture, weights: Weights, x: Tensor, record: Callable[[Pullback], None]) -> Tensor:
     def output(layer: tuple[Tensor, Pullback]) -> Tensor:
-        record(layer[1])
-        return layer[0]
+        values, pullback = layer
+        record(pullback)
+        return values
 
     replicas, batch, tokens, dim = x.shape
     u = x.permute(0, 3, 2, 1).contiguous().view(replicas, dim, tokens * batch)

@@ -19,15 +19,26 @@ def initial_weights(architecture: Architecture, streams: Sequence[np.random.Gene
     """One replica from each stream. Matrices are uniform with variance 1/(3·fan-in), as in torch.nn.Linear."""
     parts = []
     for name, shape in architecture.shapes().items():
-        size = len(streams) * math.prod(shape)
-        if "gamma" in name:
-            parts.append(np.full(size, GAMMA if name == "block0_gamma1" else 1.0))
-        elif "beta" in name or name == "readout_bias":
-            parts.append(np.full(size, -GAMMA / 2 if name == "block0_beta1" else 0.0))
-        else:
-            limit = shape[-1] ** -0.5 if len(shape) > 1 else 1.0
-            parts += [stream.uniform(-limit, limit, shape).ravel() for stream in streams]
+        constant = _starting_constant(name)
+        if constant is not None:
+            parts.append(np.full(len(streams) * math.prod(shape), constant))
+            continue
+        limit = shape[-1] ** -0.5 if len(shape) > 1 else 1.0
+        parts += [stream.uniform(-limit, limit, shape).ravel() for stream in streams]
     return padded(parts)
+
+
+def _starting_constant(name: str) -> float | None:
+    """None for a weight that starts at random."""
+    if name == "block0_gamma1":
+        return GAMMA
+    if name == "block0_beta1":
+        return -GAMMA / 2
+    if "gamma" in name:
+        return 1.0
+    if "beta" in name or name == "readout_bias":
+        return 0.0
+    return None
 
 
 class TransformerTrainer(StackedTrainer[Architecture]):

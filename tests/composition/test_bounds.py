@@ -29,33 +29,33 @@ def bottleneck(middle, noise=0.0, residual=False):
 
 
 def test_theorem_1_by_hand():
-    found = measure([ReluBlock([[3, 0, 0]], [4], [[2]])], POINTS[:, :3], 100, 0.05, **LOSS)
+    measured = measure([ReluBlock([[3, 0, 0]], [4], [[2]])], POINTS[:, :3], 100, 0.05, **LOSS)
     tail = 3 * math.sqrt(2 * math.log(40) / 100)
-    assert found.bound == pytest.approx(2 * 5 * 10 * math.sqrt(3 + 1) * math.log(100) / 10 + tail)
-    assert found.deviation == pytest.approx(tail)
-    assert (found.theorem, found.bound_kind, found.vacuous) == (1, "index", True)
-    assert (found.middle_dimension, found.singular_values, found.truncation_error) == (None, (), 0)
-    assert found.proved_bound < found.bound
+    assert measured.bound == pytest.approx(2 * 5 * 10 * math.sqrt(3 + 1) * math.log(100) / 10 + tail)
+    assert measured.deviation == pytest.approx(tail)
+    assert (measured.theorem, measured.bound_kind, measured.vacuous) == (1, "index", True)
+    assert (measured.middle_dimension, measured.singular_values, measured.truncation_error) == (None, (), 0)
+    assert measured.proved_bound < measured.bound
     assert not measure([ReluBlock([[3, 0, 0]], [4], [[2]])], POINTS[:, :3], 10**9, 0.05, **LOSS).vacuous
 
 
 def test_theorem_2_uses_r_and_is_never_called_proved():
-    found = measure(bottleneck(3, 1e-3), POINTS, 400, 0.1, **LOSS)
-    assert found.bound == pytest.approx(2 * 5 * found.r * math.log(400) / 20 + found.deviation)
-    assert (found.theorem, found.bound_kind, found.proved_bound) == (2, "index", None)
-    assert 0 < found.lipschitz_lower <= found.lipschitz_upper <= math.prod(found.block_lipschitz_upper)
-    assert found.r_estimated <= found.r
-    assert json.loads(json.dumps(asdict(found), allow_nan=False))["dims"] == [8, 8, 8, 8]
+    measured = measure(bottleneck(3, 1e-3), POINTS, 400, 0.1, **LOSS)
+    assert measured.bound == pytest.approx(2 * 5 * measured.r * math.log(400) / 20 + measured.deviation)
+    assert (measured.theorem, measured.bound_kind, measured.proved_bound) == (2, "index", None)
+    assert 0 < measured.lipschitz_lower <= measured.lipschitz_upper <= math.prod(measured.block_lipschitz_upper)
+    assert measured.r_estimated <= measured.r
+    assert json.loads(json.dumps(asdict(measured), allow_nan=False))["dims"] == [8, 8, 8, 8]
     assert round(PROOF_CONSTANT) == 320
 
 
 def test_true_and_numerical_ranks():
     blocks = bottleneck(3, 1e-3)
-    found = measure(blocks, POINTS, 400, 0.1, **LOSS)
-    assert (found.true_ranks, found.numerical_ranks) == ((8, 8), (8, 3))
-    assert found.r_numerical_rank < found.r_true_rank
-    assert 1e-4 < found.truncation_error < 2e-2
-    for values, (matrix, _) in zip(found.singular_values, to_fully_connected(blocks)[1:-1], strict=True):
+    measured = measure(blocks, POINTS, 400, 0.1, **LOSS)
+    assert (measured.true_ranks, measured.numerical_ranks) == ((8, 8), (8, 3))
+    assert measured.r_numerical_rank < measured.r_true_rank
+    assert 1e-4 < measured.truncation_error < 2e-2
+    for values, (matrix, _) in zip(measured.singular_values, to_fully_connected(blocks)[1:-1], strict=True):
         np.testing.assert_allclose(values, np.linalg.svd(matrix, compute_uv=False)[:8], atol=1e-12)
     exact = measure(bottleneck(3), POINTS, 400, 0.1, **LOSS)
     assert exact.true_ranks == (8, 3)
@@ -70,8 +70,8 @@ def test_a_planted_middle_dimension_is_recovered(middle, residual):
 
 def test_a_collapsed_network_is_measured():
     dead = ReluBlock(np.zeros((4, 8)), np.zeros(4), np.zeros((8, 4)), bias=np.full(8, 0.1))
-    found = measure([dead, bottleneck(2)[0]], POINTS, 400, 0.1, **LOSS)
-    assert (found.lipschitz_upper, found.middle_dimension) == (0, 0)
+    measured = measure([dead, bottleneck(2)[0]], POINTS, 400, 0.1, **LOSS)
+    assert (measured.lipschitz_upper, measured.middle_dimension) == (0, 0)
 
 
 def test_the_shares_of_delta_pay_for_three_grids_and_two_signs():

@@ -20,8 +20,8 @@ from simulators.errors import InputError
 )
 def test_the_papers_corners(nu, compositional, layer, flat, penalty_r, penalty_f1):
     rates = predicted_rates((15, 3, 20), nu)
-    found = (rates.compositional, rates.flat, rates.penalty_r, rates.penalty_f1)
-    assert found == pytest.approx((compositional, flat, penalty_r, penalty_f1))
+    predicted = (rates.compositional, rates.flat, rates.penalty_r, rates.penalty_f1)
+    assert predicted == pytest.approx((compositional, flat, penalty_r, penalty_f1))
     assert (rates.hardest_layer, rates.log_factor, rates.lipschitz_layers) == (layer, False, min(nu) > 1)
 
 

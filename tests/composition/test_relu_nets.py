@@ -45,11 +45,11 @@ def test_the_pullback_is_autograds_and_the_function_is_the_papers(model):
 
     one = {name: weight[1].detach().numpy() for name, weight in weights.items()}
     blocks, points = net.relu_blocks(one), x[1].clone().requires_grad_()
-    found = net.trainer().module(one)(points)
-    np.testing.assert_allclose(found.detach(), evaluate(blocks, centred(x[1].flatten(1).numpy())), atol=1e-9)
-    partials = torch.stack([torch.autograd.grad(y.sum(), points, retain_graph=True)[0] for y in found.T])
+    outputs = net.trainer().module(one)(points)
+    np.testing.assert_allclose(outputs.detach(), evaluate(blocks, centred(x[1].flatten(1).numpy())), atol=1e-9)
+    partials = torch.stack([torch.autograd.grad(y.sum(), points, retain_graph=True)[0] for y in outputs.T])
     limits = net.limits(one)
-    assert found.norm(dim=1).max() <= limits.size
+    assert outputs.norm(dim=1).max() <= limits.size
     assert limits.slope / 100 < partials.norm(dim=0).max() <= limits.slope
 
 

@@ -72,8 +72,9 @@ def trained(graphs=None, device="cpu", advance=lambda done: None, **settings):
         if graphs:
             patch.setattr(training, "GRAPHED", (device,))
             patch.setattr(graphed, "CudaGraphs", graphs)
-        found = training.train(setup.task, setup.schedule, setup.process.simulate(100, 3), range(3), 0, device, advance)
-    return np.hstack([weight.reshape(3, -1) for weight in found.weights.values()])
+        paths = setup.process.simulate(100, 3)
+        stack = training.train(setup.task, setup.schedule, paths, range(3), 0, device, advance)
+    return np.hstack([weight.reshape(3, -1) for weight in stack.weights.values()])
 
 
 @pytest.mark.parametrize("settings", CASES)
@@ -143,6 +144,6 @@ def test_a_step_that_cannot_be_captured_goes_on_uncaptured(monkeypatch, device):
     expected = trained(graphs, device)
     change_gradient(monkeypatch, lambda learner: learner.adam.gradient.new_ones(()).item())
     with pytest.warns(UserWarning, match="CUDA graph failed") as caught:
-        found = trained(graphs, device)
+        uncaptured = trained(graphs, device)
     assert all("\n" not in str(each.message) for each in caught if "graph failed" in str(each.message))
-    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6)
+    np.testing.assert_allclose(uncaptured, expected, rtol=0, atol=1e-6)

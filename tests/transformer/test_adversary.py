@@ -53,7 +53,7 @@ def only_gap(context, paths, weights, scenarios, *rounds):
 
 
 @pytest.fixture
-def found(monkeypatch):
+def winners(monkeypatch):
     """The adversaries behind the gaps."""
     seen, search = [], adversaries.search
 
@@ -95,10 +95,10 @@ def test_a_class_of_one_network_gives_its_gap():
     assert gap.value == pytest.approx(abs(1 / 20 - (paths**4).mean() / 4), rel=1e-9)
 
 
-def test_the_gap_is_that_of_a_member_of_the_class_and_below_the_class_bound(found):
+def test_the_gap_is_that_of_a_member_of_the_class_and_below_the_class_bound(winners):
     arguments, _ = trained(process="iid", width=16, hidden=32, n=1000)
     context, paths, weights, _ = arguments
-    (gap,), (adversary,) = adversarial_gaps(*arguments).values(), found
+    (gap,), (adversary,) = adversarial_gaps(*arguments).values(), winners
     for name, weight in weights[1000, 0].items():
         assert np.abs(adversary.weights[name]).max() <= np.abs(weight).max()
     loss = NetworkLoss(context.task, adversary.weights)

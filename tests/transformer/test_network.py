@@ -63,12 +63,12 @@ def stacks(draw):
 @given(stacks())
 def test_the_stack_is_the_definitions_read_literally(stack):
     architecture, weights, x = stack
-    found = forward(architecture, {name: torch.tensor(w) for name, w in weights.items()}, torch.tensor(x))
+    outputs = forward(architecture, {name: torch.tensor(w) for name, w in weights.items()}, torch.tensor(x))
     for replica, windows in enumerate(x):
         own = {name: w[replica] for name, w in weights.items()}
         expected = [plain_transformer(architecture, own, list(window)) for window in windows]
-        np.testing.assert_allclose(found[replica], expected, rtol=1e-9, atol=1e-9)
-        assert torch.allclose(architecture.trainer().module(own)(torch.tensor(windows)), found[replica])
+        np.testing.assert_allclose(outputs[replica], expected, rtol=1e-9, atol=1e-9)
+        assert torch.allclose(architecture.trainer().module(own)(torch.tensor(windows)), outputs[replica])
 
 
 @settings(max_examples=100)
@@ -80,9 +80,9 @@ def test_the_pullbacks_agree_with_autograd(stack):
     direction = outputs.detach().cos()
     expected = torch.autograd.grad(outputs, list(weights.values()), direction, materialize_grads=True)
     with torch.no_grad():
-        found = {name: torch.zeros_like(w) for name, w in weights.items()}
-        forward_and_back(architecture, weights, torch.tensor(x))[1](direction, found)
-    torch.testing.assert_close(found, dict(zip(weights, expected, strict=True)), rtol=1e-7, atol=1e-7)
+        pulled = {name: torch.zeros_like(w) for name, w in weights.items()}
+        forward_and_back(architecture, weights, torch.tensor(x))[1](direction, pulled)
+    torch.testing.assert_close(pulled, dict(zip(weights, expected, strict=True)), rtol=1e-7, atol=1e-7)
 
 
 def test_the_module_takes_any_float_and_refuses_another_shape():
@@ -105,9 +105,9 @@ def derivatives(function, x, orders, axes=(...,)):
 @pytest.mark.parametrize("radius", [0.1, 3.0])
 def test_a_loss_states_its_derivatives_truly(name, radius):
     loss, r = LOSSES[name], torch.linspace(-radius, radius, 601, dtype=torch.float64, requires_grad=True)
-    found = derivatives(lambda r: loss.function(r, torch), r, 5)
-    np.testing.assert_allclose(loss.derivative(r.detach().numpy(), np), found[1], atol=1e-14)
-    for order, values in enumerate(found):
+    by_autograd = derivatives(lambda r: loss.function(r, torch), r, 5)
+    np.testing.assert_allclose(loss.derivative(r.detach().numpy(), np), by_autograd[1], atol=1e-14)
+    for order, values in enumerate(by_autograd):
         assert values.abs().max() <= loss.derivative_bound(order, radius) * (1 + 1e-12)
 
 

@@ -12,12 +12,13 @@ from markovgen.common.windows import window_points
 from markovgen.learning.device import one_thread
 from markovgen.learning.network_loss import NetworkLoss
 from markovgen.learning.risks import Risk, expected_loss, sample_mean
+from markovgen.learning.shape import Stack
 from markovgen.runs.checks.networks import STANDARD_ERRORS
 from markovgen.runs.records import Row, Scenario
 from markovgen.runs.stages.context import ChainContext
 from markovgen.runs.stages.sample import NetworkKey, Score
 from markovgen.transformer.adversary import ROUNDS, Adversary, Problem, Round, search
-from markovgen.transformer.classes import Weights, class_caps
+from markovgen.transformer.classes import class_caps
 from markovgen.transformer.contrast import contrast
 from markovgen.transformer.family import is_smooth
 from simulators.arrays import Floats
@@ -64,7 +65,7 @@ def with_adversaries(
 def adversarial_gaps(
     context: ChainContext,
     paths: Floats,
-    weights: Mapping[tuple[int, int], Weights],
+    weights: Mapping[NetworkKey, Stack],
     scenarios: Sequence[Scenario],
     rounds: Sequence[Round] = ROUNDS,
 ) -> dict[tuple[Scenario, int], Risk]:
@@ -108,9 +109,7 @@ def adversarial_gaps(
     return {key: gaps[case] for key, case in case_of.items()}
 
 
-def _larger_gap(
-    context: ChainContext, case: _Case, path: Floats, trained: Weights, adversary: Adversary | None
-) -> Risk:
+def _larger_gap(context: ChainContext, case: _Case, path: Floats, trained: Stack, adversary: Adversary | None) -> Risk:
     settings = context.settings
     points = window_points(path, settings.span)
     with np.errstate(all="ignore"):  # whatever is not finite is dropped below
