@@ -9,7 +9,7 @@ import typer
 
 from markovgen.cli.app import app
 
-PAGE = Path(__file__).with_name("commands.md")
+PAGE = Path(__file__).parent / "reference" / "commands.md"
 MARK = "<!-- write_commands.py writes everything below this line. -->\n"
 DEFAULT = re.compile(r" \\\[default: (.*)\]$")  # a flag that --config can also set keeps its default in its help
 
@@ -17,10 +17,13 @@ DEFAULT = re.compile(r" \\\[default: (.*)\]$")  # a flag that --config can also 
 def page() -> str:
     group: Any = typer.main.get_command(app)
     head = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
-    return head + MARK + "".join(_section(name, command) for name, command in group.commands.items())
+    first_listed: dict[str, str] = {}
+    sections = [_section(name, command, first_listed) for name, command in group.commands.items()]
+    return head + MARK + "".join(sections)
 
 
-def _section(name: str, command: Any) -> str:
+def _section(name: str, command: Any, first_listed: dict[str, str]) -> str:
+    """`first_listed` maps each table of flags to the command under which it stands, so that none is printed twice."""
     arguments = [each for each in command.params if each.param_type_name == "argument"]
     usage = [_name(each) if each.required else f"[{_name(each)}]" for each in arguments]
     paragraphs = inspect.cleandoc(command.help).split("\n\n")
@@ -30,7 +33,13 @@ def _section(name: str, command: Any) -> str:
     for each in command.params:
         panels.setdefault(each.rich_help_panel or "Main", []).append(_row(each))
     for title, rows in panels.items():
-        lines += ["", f"| {title} | default | meaning |", "|---|---|---|", *rows]
+        table = "\n".join([f"| {title} | default | meaning |", "|---|---|---|", *rows])
+        if table in first_listed:
+            other = first_listed[table]
+            lines += ["", f'It also takes the flags under "{title}" of [`{other}`](#{other}).']
+        else:
+            first_listed[table] = name
+            lines += ["", table]
     return "\n".join(lines) + "\n"
 
 

@@ -40,7 +40,7 @@ Generalization Bounds for Transformers". Each number is about the largest partia
 | word | meaning |
 |---|---|
 | printed | the paper's value; **bold** if it is below an attained derivative by more than its own rounding |
-| ours | our bound: certified for activations, proved elsewhere ([derivation](../../docs/derivative-proof.md)) |
+| ours | our bound: certified for activations, proved elsewhere ([derivation](../../docs/theory/derivative-proof.md)) |
 | attained | the largest derivative that our search reached, by autograd: a lower end, not a bound |
 
 Values are rounded to the nearest four digits; `markovgen bounds` rounds up. The caps are those with which the

@@ -1,4 +1,4 @@
-"""The table in docs/performance.md. Each row names its benchmark, so the page is also the store of the results."""
+"""The table in docs/reference/performance.md. Each row names its benchmark, so the page also stores the results."""
 
 import os
 import platform
@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.speed.rows import Row
 from benchmarks.speed.timing import processor
 
-PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "performance.md"
 START, END = "<!-- make bench writes from here -->", "<!-- to here -->"
 HEADER = "| benchmark | work | markovgen | against | ratio | target | |\n|---|---|--:|---|--:|--:|---|"
 PACKAGES = ("torch", "NumPy", "numba", "SciPy", "POT", "pandas", "scikit-learn", "QuantEcon")

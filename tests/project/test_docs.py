@@ -28,16 +28,20 @@ import markovgen as mg
 from markovgen.cli import invoke
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+DOCS = ROOT / "docs"
+INDEX = DOCS / "README.md"
+PAGES = [README, *sorted(DOCS.rglob("*.md"))]
+README_WORD_LIMIT = 900
 FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?) *```$", re.MULTILINE)
 LANGUAGES = {"python", "sh", "console", "toml", "csv", "text"}
 UNSHRUNK = {"audit", "bounds", "processes", "read"}
 RUN_ELSEWHERE = {"architecture.md": "test_extending.py"}
 CANNOT_RUN_HERE = {
     r"make run": "test_default_run.py runs its command",
-    r"make (test|setup)|\. \.venv/bin/activate": ".ci/run",
+    r"make test": ".ci/run",
     r"pip install \.": "test_install.py",
-    r"pip install -e \.\[dev\]|python -m pytest": ".ci/run",
+    r"pip install -e \.\[dev\]|python -m pytest -m not slow": ".ci/run",
     r"dask (scheduler|worker) .*|markovgen sweep .* --scheduler .*": "sweeps/test_cluster.py, on one host",
 }
 FOLDERS = ("markovgen", "simulators", "benchmarks", "tests", "docs", "experiments", "reports", ".ci")
@@ -132,7 +136,8 @@ def run_command(line, shown, capsys):
     arguments = program.split(".")[1:] + arguments
     expected = re.search(r"#.*exit status (\d)", line)
     capsys.readouterr()
-    status, printed = invoke(arguments), capsys.readouterr()
+    status = invoke(arguments)
+    printed = capsys.readouterr()
     assert status == (int(expected[1]) if expected else 0), f"{line}\n{printed.out}{printed.err}"
     if shown and arguments[0] in UNSHRUNK:
         pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown.split("…"))
@@ -212,10 +217,10 @@ def test_links_lead_somewhere(page):
 
 @functools.cache
 def our_paths():
-    found = [str(file.relative_to(ROOT)) for file in ROOT.iterdir()]
+    paths = [str(file.relative_to(ROOT)) for file in ROOT.iterdir()]
     for top in FOLDERS:
-        found += [path.relative_to(ROOT).as_posix() for path in (ROOT / top).rglob("*")]
-    return [f"/{path}" for path in found]
+        paths += [path.relative_to(ROOT).as_posix() for path in (ROOT / top).rglob("*")]
+    return [f"/{path}" for path in paths]
 
 
 @functools.cache
@@ -229,7 +234,8 @@ def our_flags():
 
 @each(PAGES)
 def test_the_files_flags_and_names_in_the_prose_exist(page):
-    missing, targets = [], re.findall(r"^(\w+):", text_of(ROOT / "Makefile"), re.MULTILINE)
+    missing = []
+    targets = re.findall(r"^([\w-]+):", text_of(ROOT / "Makefile"), re.MULTILINE)
     for span in re.findall("`([^`]+)`", prose(page)):
         paths = re.findall(rf"(?<![\w/.])(?:{'|'.join(FOLDERS)})/[\w./-]*", span)
         paths += [name for name in re.findall(r"[\w/]+\.py\b", span) if name not in NOT_OUR_FILES]
@@ -237,14 +243,18 @@ def test_the_files_flags_and_names_in_the_prose_exist(page):
         missing += [path for path in paths if not any(ours.endswith(f"/{path}".rstrip("/")) for ours in our_paths())]
         if span.startswith(("--", "markovgen ")):
             missing += set(re.findall(r"--[a-z][\w-]*", span)) - our_flags() - NOT_OUR_FLAGS
-        missing += [name for name in re.findall(r"^make (\w+)", span) if name not in targets]
+        missing += [name for name in re.findall(r"^make ([\w-]+)", span) if name not in targets]
         missing += [name for name in re.findall(r"^(?:mg|markovgen)\.(\w+)", span) if not hasattr(mg, name)]
     assert not missing
 
 
-def test_the_readme_lists_every_page():
-    table = text_of(PAGES[0]).partition("## Documentation")[2]
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in table] == []
+def test_the_index_lists_every_page():
+    links = [page.relative_to(DOCS).as_posix() for page in PAGES if page not in (README, INDEX)]
+    assert [link for link in links if f"]({link})" not in text_of(INDEX)] == []
+
+
+def test_the_readme_is_short():
+    assert len(text_of(README).split()) < README_WORD_LIMIT
 
 
 def test_no_page_installs_the_unrelated_package_of_our_name():
@@ -252,12 +262,12 @@ def test_no_page_installs_the_unrelated_package_of_our_name():
 
 
 def test_the_reference_for_the_command_line_is_current():
-    script = runpy.run_path(str(ROOT / "docs/write_commands.py"))
+    script = runpy.run_path(str(DOCS / "write_commands.py"))
     assert script["page"]() == text_of(script["PAGE"]), "run: python docs/write_commands.py"
 
 
 def test_the_reference_for_python_has_the_public_names_and_their_signatures():
-    sections = dict(re.findall(r"^### (\w+)\n\n(.*)", text_of(ROOT / "docs/api.md"), re.MULTILINE))
+    sections = dict(re.findall(r"^### (\w+)\n\n(.*)", text_of(DOCS / "reference/api.md"), re.MULTILINE))
     assert sorted(sections) == sorted(mg.__all__)
     for name, first_line in sections.items():
         if inspect.isfunction(function := getattr(mg, name)):

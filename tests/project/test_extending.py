@@ -1,4 +1,4 @@
-"""The five files of docs/architecture.md, each added with its one line of registration."""
+"""The five files of docs/reference/architecture.md, each added with its one line of registration."""
 
 import importlib
 import re
@@ -14,7 +14,7 @@ from markovgen.learning.targets import TARGETS
 from markovgen.runs.registries import CHECKS, DATA_SOURCES, MODELS
 from simulators import PROCESSES
 
-PAGE = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "reference" / "architecture.md").read_text("utf-8")
 REGISTRIES = {
     "PROCESSES": PROCESSES,
     "TARGETS": TARGETS,
