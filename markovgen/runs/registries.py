@@ -8,6 +8,7 @@ from simulators.registry import Registry
 MODELS: Registry[Any] = Registry(
     {
         "transformer": "markovgen.transformer.family:Transformer",
+        "gpt": "markovgen.gpt.family:Gpt",
         "accordion": "markovgen.composition.relu_families:Accordion",
         "residual": "markovgen.composition.relu_families:Residual",
         "fully-connected": "markovgen.composition.relu_families:FullyConnected",
