@@ -37,6 +37,7 @@ FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?) *```$", re.MULTILINE)
 LANGUAGES = {"python", "sh", "console", "toml", "csv", "text"}
 UNSHRUNK = {"audit", "bounds", "processes", "read"}
 RUN_ELSEWHERE = {"architecture.md": "test_extending.py"}
+SLOW_PAGES = {"other-models.md", "performance.md"}  # they draw large targets, or build C++
 CANNOT_RUN_HERE = {
     r"make run": "test_default_run.py runs its command",
     r"make test": ".ci/run",
@@ -165,7 +166,13 @@ def agrees(value, shown, comment):
     return abs(value - expected) <= 10.0 ** Decimal(ast.get_source_segment(comment, shown)).as_tuple().exponent / 2
 
 
-@each([page for page in PAGES if blocks(page) and page.name not in RUN_ELSEWHERE])
+def pages_with_examples():
+    for page in PAGES:
+        if blocks(page) and page.name not in RUN_ELSEWHERE:
+            yield pytest.param(page, marks=[pytest.mark.slow] if page.name in SLOW_PAGES else [])
+
+
+@each(list(pages_with_examples()))
 @pytest.mark.usefixtures("small_work", "empty_folder")
 def test_the_examples_run(page, capsys):
     names = {"__name__": "__main__"}
