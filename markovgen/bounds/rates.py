@@ -17,7 +17,9 @@ def rate_exponents(dim: int, s: int) -> tuple[float, float, float]:
     """(p, q, r) such that rate_s(N) = ln(cN)^p / (N^q c^r), with c = 1 − κ."""
     if dim > 2 * s:
         return dim - 2 * s + s / dim, s / dim, s / dim
-    return (1.0 if dim == 2 * s else dim / (2 * s + 1)), 0.5, 1.0
+    if dim == 2 * s:
+        return 1.0, 0.5, 1.0
+    return dim / (2 * s + 1), 0.5, 1.0
 
 
 def paper_rate(n: float, kappa: float, dim: int, s: int) -> float | None:

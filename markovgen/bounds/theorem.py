@@ -7,7 +7,7 @@ on ‖g‖_s. docs/theorem-1.md says how the two forms differ.
 import functools
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,16 @@ if TYPE_CHECKING:
 _LN10 = math.log(10)
 
 
+class _LogTerms(NamedTuple):
+    """The natural logarithms of the three terms that bound d_s."""
+
+    transient: float
+    confidence: float
+    rate: float
+
+
 @dataclass(frozen=True)
-class Order:
+class OrderBound:
     """The bound at one s: the constant times the sum of three terms, each as a base-10 logarithm."""
 
     s: int
@@ -46,7 +54,7 @@ class Theorem:
     t: float
     delta: float
     kappa: float
-    orders: tuple[Order, ...]
+    orders: tuple[OrderBound, ...]
     transitions: tuple[Transition, ...]
     log10_trivial: float
     """Bounds sup g − inf g over the class, and so the gap, with no data at all."""
@@ -59,7 +67,8 @@ class Theorem:
     @property
     def phase_s(self) -> int:
         """The s with τ_s ≤ N < τ_{s+1}, which the paper uses. It compares neighbours only, so it can miss the best."""
-        return max((each.s for each in self.transitions if each.n is not None and each.n <= self.n), default=1)
+        reached = [each.s for each in self.transitions if each.n is not None and each.n <= self.n]
+        return max(reached, default=1)
 
 
 def paper_theorem(bounds: DerivativeBounds, n: int, kappa: float, t: float = math.inf, delta: float = 0.05) -> Theorem:
@@ -70,7 +79,8 @@ def paper_theorem(bounds: DerivativeBounds, n: int, kappa: float, t: float = mat
     n, t, delta = _check(bounds, n, t, delta)
     kappa = check_float("kappa", kappa, 0, 1, open_high=True)
     window = bounds.caps["tokens"]
-    samples, dim = n - window + 1, check_int("tokens times d_in", window * bounds.caps["d_in"], 1, MAX_DIM)
+    samples = n - window + 1
+    dim = check_int("tokens times d_in", window * bounds.caps["d_in"], 1, MAX_DIM)
     c = 1 - kappa
     if c * samples <= 1:
         raise InputError(f"the paper's rate needs (1 − kappa)·N > 1; take n above {1 / c + window - 1:.6g}")
@@ -78,7 +88,8 @@ def paper_theorem(bounds: DerivativeBounds, n: int, kappa: float, t: float = mat
     for s in range(1, len(bounds.log10) + 1):
         p, q, r = rate_exponents(dim, s)
         rate = p * math.log(math.log(c * samples)) - q * math.log(samples) - r * math.log(c)
-        terms.append((t * log(kappa), log(-2 * math.log(delta) / samples) / 2, rate))
+        confidence = log(-2 * math.log(delta) / samples) / 2
+        terms.append(_LogTerms(t * log(kappa), confidence, rate))
     transitions = paper_transitions(bounds.log10_norms, kappa, dim, t, delta, window)
     return Theorem("paper", "paper", n, t, delta, kappa, _orders(bounds, terms), transitions, _trivial(bounds))
 
@@ -97,7 +108,8 @@ def explicit_theorem(
 
     n, t, delta = _check(bounds, n, t, delta)
     top = check_int("order, in the explicit form,", len(bounds.log10), 1, MAX_ORDER)
-    window, radius = bounds.caps["tokens"], bounds.caps["radius"]
+    window = bounds.caps["tokens"]
+    radius = bounds.caps["radius"]
 
     @functools.cache
     def distance(n: int, s: int) -> DistanceBound:
@@ -112,8 +124,10 @@ def explicit_theorem(
 
     largest_gain = _largest_gain(process, window, kappa, delta, assume_kappa is not None)
     transitions = explicit_transitions(bounds.log10_norms, lambda n, s: distance(n, s).value, window, t, largest_gain)
-    found = [distance(n, s) for s in range(1, top + 1)]
-    terms = [(log(each.transient), log(each.concentration), log(each.start + each.mean)) for each in found]
+    terms = []
+    for s in range(1, top + 1):
+        bound = distance(n, s)
+        terms.append(_LogTerms(log(bound.transient), log(bound.concentration), log(bound.start + bound.mean)))
     return Theorem("explicit", kind, n, t, delta, kappa, _orders(bounds, terms), transitions, _trivial(bounds))
 
 
@@ -125,7 +139,8 @@ def _largest_gain(process: "Process", window: int, kappa: float, delta: float, a
         return math.inf
     # With one input the modes' sum converges: √N·mean ≤ sqrt(Σ V/(8k²)), for V = 2(1 + κ)/(1 − κ).
     mean = math.pi * math.sqrt((1 + kappa) / (1 - kappa) / 24)
-    memory, log_odds = process.constants.coupling.value / (1 - kappa), -math.log(delta)
+    memory = process.constants.coupling.value / (1 - kappa)
+    log_odds = -math.log(delta)
     least = lipschitz_spread(process, math.inf, memory, log_odds, variance_aware=True)
     if not assumed:
         least = min(least, cosine_radius(process, math.inf, log_odds))
@@ -137,7 +152,8 @@ def _check(bounds: DerivativeBounds, n: int, t: float, delta: float) -> tuple[in
         raise InputError('Theorem 1 needs the bounds of the loss; pass derivative_bounds("loss", order, ...)')
     if "target_inputs" in bounds.caps:
         raise InputError("Theorem 1 takes the target on the model's own inputs; leave the cap target_inputs out")
-    n, t = check_int("n", n, bounds.caps["tokens"], MAX_TIME), check_time("t", t)
+    n = check_int("n", n, bounds.caps["tokens"], MAX_TIME)
+    t = check_time("t", t)
     if t < n:
         raise InputError(f"Theorem 1 is about the future, so t must be at least n = {n}; got {t}")
     return n, t, check_float("delta", delta, 0, 1, open_low=True)
@@ -145,15 +161,16 @@ def _check(bounds: DerivativeBounds, n: int, t: float, delta: float) -> tuple[in
 
 def _trivial(bounds: DerivativeBounds) -> float:
     """The smaller of sup g (a named loss is non-negative) and the slope times the domain's ℓ1 diameter."""
-    inputs, radius = bounds.caps["tokens"] * bounds.caps["d_in"], bounds.caps["radius"]
+    inputs = bounds.caps["tokens"] * bounds.caps["d_in"]
+    radius = bounds.caps["radius"]
     diameter = math.log(inputs) if radius is None else math.log(4 * inputs) / 2 + log(radius)
     return min(bounds.log10_value, float(bounds.log10[0]) + diameter / _LN10)
 
 
-def _orders(bounds: DerivativeBounds, terms: list[tuple[float, float, float]]) -> tuple[Order, ...]:
+def _orders(bounds: DerivativeBounds, terms: list[_LogTerms]) -> tuple[OrderBound, ...]:
     out = []
     for s, (constant, logs) in enumerate(zip(bounds.log10_norms.tolist(), terms, strict=True), start=1):
         bound = constant + float(np.logaddexp.reduce(logs)) / _LN10
         transient, confidence, rate = (each / _LN10 for each in logs)
-        out.append(Order(s, constant, transient, confidence, rate, bound, bound >= _trivial(bounds)))
+        out.append(OrderBound(s, constant, transient, confidence, rate, bound, bound >= _trivial(bounds)))
     return tuple(out)

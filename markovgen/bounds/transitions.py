@@ -18,6 +18,7 @@ from simulators.errors import MAX_TIME
 _LN10 = math.log(10)
 _STEP = 0.005  # of the grid in ln ln(cN), up to _FINE; past it the difference of the two bounds is monotone
 _FINE = 40.0
+_LOG_LARGEST_FLOAT = 709
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,25 @@ class Transition:
 
 
 def _at(s: int, n: int) -> Transition:
-    return Transition(s, "finite", n, math.log10(n), math.log10(math.log10(n)) if n > 1 else None)
+    log10_log10_n = math.log10(math.log10(n)) if n > 1 else None
+    return Transition(s, "finite", n, math.log10(n), log10_log10_n)
+
+
+def _far(s: int, x: float, log_c: float) -> Transition:
+    """At x = ln ln(cN), for an N too large to be given exactly."""
+    log_log10 = float(np.logaddexp(x, log(-log_c))) - math.log(_LN10)
+    log10_n = math.exp(log_log10) if log_log10 < _LOG_LARGEST_FLOAT else None
+    return Transition(s, "finite", None, log10_n, log_log10 / _LN10)
 
 
 def _first_integer(wins: Callable[[int], bool], low: int, high: int) -> int:
     """The point of (low, high] at which `wins` turns true."""
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if wins(middle) else (middle, high)
+        if wins(middle):
+            high = middle
+        else:
+            low = middle
     return high
 
 
@@ -73,9 +85,15 @@ class _PaperForm:
         hits = np.flatnonzero(self.wins(s, grid))
         if not hits.size:
             return None
-        low, high = grid[max(hits[0] - 1, 0)], grid[hits[0]]
-        while low < (middle := (low + high) / 2) < high:
-            low, high = (low, middle) if self.wins(s, middle) else (middle, high)
+        low = grid[max(hits[0] - 1, 0)]
+        high = grid[hits[0]]
+        middle = (low + high) / 2
+        while low < middle < high:
+            if self.wins(s, middle):
+                high = middle
+            else:
+                low = middle
+            middle = (low + high) / 2
         return float(high)
 
 
@@ -96,25 +114,27 @@ def paper_transitions(
     out = []
     for s in range(1, len(form.constants) + 1):
         if s > 1 and x is not None:
-            before, x = x, form.crossing(s, x, form.x(last))
+            before = x
+            x = form.crossing(s, before, form.x(last))
             if x is not None and x != before:
                 samples = _whole(form, s, x, samples)
-                x = x if samples is None else form.x(samples)
+                if samples is not None:
+                    x = form.x(samples)
         if x is None:
             out.append(Transition(s, "infinite"))
         elif samples is not None:
             out.append(_at(s, samples + window - 1))
         else:
-            log_log10 = float(np.logaddexp(x, log(-form.log_c))) - math.log(_LN10)
-            out.append(
-                Transition(s, "finite", None, math.exp(log_log10) if log_log10 < 709 else None, log_log10 / _LN10)
-            )
+            out.append(_far(s, x, form.log_c))
     return tuple(out)
 
 
 def _whole(form: _PaperForm, s: int, x: float, before: int | None) -> int | None:
     """The first whole N from a crossing on, if it is small enough to be exact."""
-    if before is None or x > 4 or (n := math.exp(math.exp(x) - form.log_c)) > MAX_TIME:
+    if before is None or x > 4:
+        return None
+    n = math.exp(math.exp(x) - form.log_c)
+    if n > MAX_TIME:
         return None
     low = max(before, math.floor(n * (1 - 1e-12)) - 1)
     return _first_integer(lambda each: bool(form.wins(s, form.x(each))), low, math.ceil(n * (1 + 1e-12)))
@@ -129,7 +149,8 @@ def explicit_transitions(
     that is never paid back.
     """
     last = int(min(t, MAX_TIME))
-    out, n = [_at(1, first)], first
+    out = [_at(1, first)]
+    n = first
     for s in range(2, len(log10_constants) + 1):
         if out[-1].status != "finite":
             out.append(Transition(s, out[-1].status))
@@ -140,9 +161,10 @@ def explicit_transitions(
             return bool(current + math.log10(distance(n, s)) <= previous + math.log10(distance(n, s - 1)))
 
         low = n
-        while not (won := wins(n)) and n < last:
-            low, n = n, min(2 * n, last)
-        if won:
+        while n < last and not wins(n):
+            low = n
+            n = min(2 * n, last)
+        if wins(n):
             n = _first_integer(wins, low, n)
             out.append(_at(s, n))
         else:

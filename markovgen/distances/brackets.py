@@ -1,10 +1,10 @@
 """The distances of several paths from a law."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
+from markovgen.distances.measures import EndKind, weaker_kind
 from simulators.arrays import Floats
 
 
@@ -15,9 +15,13 @@ class Distances:
     value: Floats
     lower: Floats
     upper: Floats
-    kind: Literal["numerical", "estimated"]
+    kind: EndKind
 
     @staticmethod
     def join(parts: "list[Distances]") -> "Distances":
-        value, lower, upper = (np.concatenate([getattr(p, end) for p in parts]) for end in ("value", "lower", "upper"))
-        return Distances(value, lower, upper, "estimated" if any(p.kind == "estimated" for p in parts) else "numerical")
+        return Distances(
+            value=np.concatenate([part.value for part in parts]),
+            lower=np.concatenate([part.lower for part in parts]),
+            upper=np.concatenate([part.upper for part in parts]),
+            kind=weaker_kind(*(part.kind for part in parts)),
+        )

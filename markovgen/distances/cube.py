@@ -20,8 +20,11 @@ class CubeDistance:
     """
 
     def __init__(self, stand_in: StandIn, n: int, sites: int, pairs: int) -> None:
-        self.stand_in, self.sites, self.pairs = stand_in, sites, pairs
-        self.kept, self.error = stand_in.factors[0], stand_in.excess()
+        self.stand_in = stand_in
+        self.sites = sites
+        self.pairs = pairs
+        self.kept = stand_in.factors[0]
+        self.error = stand_in.excess()
         if len(self.kept) > sites and (stand_in.fresh or n * len(self.kept) > pairs):
             chosen = _some(self.kept, sites)
             self.kept, moved = _move(self.kept, chosen)
@@ -29,21 +32,31 @@ class CubeDistance:
             self.pairs = min(pairs, 2 * sites**2)  # the solve is no longer exact, so the largest one is not worth it
             # In many dimensions, moving costs more than noise.
             if stand_in.fresh and stand_in.excess(sites) < self.error:
-                self.kept, self.error = chosen, stand_in.excess(sites)
+                self.kept = chosen
+                self.error = stand_in.excess(sites)
 
     def __call__(self, points: Points) -> tuple[float, Lower, float]:
         """An estimate, a lower end and an upper end."""
-        kept, moved = points, 0.0
+        kept = points
+        moved = 0.0
         if len(points) * len(self.kept) > self.pairs:
-            # Sharing the stand-in's sites leaves the least noise, unless the two measures lie apart.
-            own, probes = _some(points, self.sites), Points.equal(points.at[1 :: max(len(points) // PROBES, 1)])
-            apart = len(points) > 2 * self.sites and _move(probes, self.kept)[1] > 1.5 * _move(probes, own)[1]
-            kept, moved = _move(points, own if apart else self.kept)
+            kept, moved = _move(points, self._sites_for(points))
         cost, potential = solve_transport(kept.at, self.kept.at, kept.weights, self.kept.weights)
-        witness, lower = Cones(kept.at, potential), Lower(0.0, self.stand_in.kind, zero)
+        witness = Cones(kept.at, potential)
+        lower = Lower(0.0, self.stand_in.kind, zero)
         if kept is points or len(points) + len(self.stand_in.factors[0]) <= MAX_WITNESSED:
             lower = cone_lower(witness, float(points.weights @ witness(points.at)), self.stand_in)
         return cost, lower, cost + moved + self.error
+
+    def _sites_for(self, points: Points) -> Points:
+        """Sharing the stand-in's sites leaves the least noise, unless the two measures lie apart."""
+        if len(points) <= 2 * self.sites:
+            return self.kept
+        own = _some(points, self.sites)
+        probes = Points.equal(points.at[1 :: max(len(points) // PROBES, 1)])
+        _, to_shared = _move(probes, self.kept)
+        _, to_own = _move(probes, own)
+        return own if to_shared > 1.5 * to_own else self.kept
 
 
 def nearest_lower(points: Points, stand_in: StandIn) -> Lower:

@@ -8,7 +8,7 @@ import numpy as np
 from markovgen.distances.measures import Box
 
 MAX_ORDER = 6  # of a spline; higher differences drown in rounding
-MAX_CELLS = 256
+MAX_INTERVALS = 256
 MAX_ROUGH_DIM = 5  # above this, no grid that fits helps with W1
 MAX_ENTRIES = 2**21  # grid points times derivatives: 16 MB an array
 MAX_GAIN = 2e10  # by which differences may magnify rounding, so that its allowance stays near 1e-4
@@ -16,7 +16,7 @@ MAX_GAIN = 2e10  # by which differences may magnify rounding, so that its allowa
 
 @dataclass(frozen=True)
 class Effort:
-    fineness: float  # scales the number of cells along an axis
+    fineness: float  # scales the number of intervals along an axis
     orders: tuple[int, ...]  # the upper end tries a grid of each order, or of order s if that is less
     least_entries: int  # a grid this small is cheap, however few the points
     flow_steps: int
@@ -26,36 +26,62 @@ class Effort:
     pairs: int  # the largest cost matrix
 
     def steps(self, wanted: str, entries: int, order: int) -> int:
-        most, least = (effort.flow_steps if wanted == "flows" else effort.function_steps for effort in (self, QUICK))
+        if wanted == "flows":
+            least = QUICK.flow_steps
+            most = self.flow_steps
+        else:
+            least = QUICK.function_steps
+            most = self.function_steps
         budget = self.step_entries / (4 if order == 1 else 1)  # W1's error is the grid's, not the iteration's
         return int(np.clip(budget / entries, least, most))
 
 
-QUICK = Effort(1.0, (3,), 0, 20, 48, 0, 1024, 2**20)  # for each of many paths
-FULL = Effort(2.0, (2, 3, 4), 2**13, 200, 600, 5e7, 2048, 25 * 10**6)
+# For each of many paths.
+QUICK = Effort(
+    fineness=1.0,
+    orders=(3,),
+    least_entries=0,
+    flow_steps=20,
+    function_steps=48,
+    step_entries=0,
+    sites=1024,
+    pairs=2**20,
+)
+FULL = Effort(
+    fineness=2.0,
+    orders=(2, 3, 4),
+    least_entries=2**13,
+    flow_steps=200,
+    function_steps=600,
+    step_entries=5e7,
+    sites=2048,
+    pairs=25 * 10**6,
+)
 
 
 def node_plan(box: Box, s: int, n: int, effort: Effort) -> tuple[int, int] | None:
-    """The order and cells of the upper end's grid, if any fits.
+    """The order and intervals of the upper end's grid, if any fits.
 
-    The cells grow with n so that the cost of moving points to the grid stays a fixed share of a typical distance.
+    The intervals grow with n so that the cost of moving points to the grid stays a fixed share of a typical distance.
     A fixed grid would bend the fitted rate.
     """
     dim = len(box.low)
     for order in range(s, 0, -1):
         wish = 1.5 * n ** (1 / dim) if order == 1 else max(6 * n ** (1 / max(dim, 2 * order)), 20) / dim
-        if cells := _cells(box, order, wish, max(order, 2), 1, effort):
-            return order, cells
+        intervals = _intervals(box, order, wish, least=max(order, 2), extra=1, effort=effort)
+        if intervals:
+            return order, intervals
     return None
 
 
 def spline_plan(box: Box, s: int, n: int, effort: Effort) -> tuple[int, int] | None:
-    """The degree and cells of the lower end's spline, if any fits. A degree below s allows only one cell."""
+    """The degree and intervals of the lower end's spline, if any fits. A degree below s allows only one interval."""
     dim = len(box.low)
     if s <= MAX_ORDER:
         wish = 1.5 * n ** (1 / dim) if s == 1 else 24 / dim**1.5
-        if cells := _cells(box, s, wish, 1, s, effort):
-            return s, cells
+        intervals = _intervals(box, s, wish, least=1, extra=s, effort=effort)
+        if intervals:
+            return s, intervals
     for degree in range(min(s - 1, MAX_ORDER), 0, -1):
         size = (degree + 1) ** dim
         if size * min(size, math.comb(dim + s, s)) <= MAX_ENTRIES and _is_stable(box, degree, 1):
@@ -63,23 +89,28 @@ def spline_plan(box: Box, s: int, n: int, effort: Effort) -> tuple[int, int] | N
     return None
 
 
-def _cells(box: Box, order: int, wish: float, least: int, extra: int, effort: Effort) -> int | None:
-    """The most cells up to `wish` that fit, for a grid with `extra` more points than cells along an axis."""
+def _intervals(box: Box, order: int, wish: float, least: int, extra: int, effort: Effort) -> int | None:
+    """The most intervals up to `wish` that fit, for a grid with `extra` more points than intervals along an axis."""
     if order == 1 and len(box.low) > MAX_ROUGH_DIM:
         return None
-    dim, cheap = len(box.low), effort.least_entries * (25 if order == 1 else 1)  # W1 needs a much finer grid
-    # Second derivatives are held to 1, so a smooth witness has features of size 1 in however large a box.
-    wish *= effort.fineness * (max(float(box.widths.max()), 1.0) if order > 1 else 1.0)
-    found = None
-    for cells in range(least, MAX_CELLS + 1):
-        entries = math.comb(dim + order, order) * (cells + extra) ** dim
-        enough = found and cells > wish + 0.5 and entries > cheap
-        if enough or entries > MAX_ENTRIES or not _is_stable(box, order, cells):
+    dim = len(box.low)
+    if order == 1:
+        cheap = 25 * effort.least_entries  # W1 needs a much finer grid
+        wish *= effort.fineness
+    else:
+        cheap = effort.least_entries
+        # Second derivatives are held to 1, so a smooth witness has features of size 1 in however large a box.
+        wish *= effort.fineness * max(float(box.widths.max()), 1.0)
+    most = None
+    for intervals in range(least, MAX_INTERVALS + 1):
+        entries = math.comb(dim + order, order) * (intervals + extra) ** dim
+        enough = most is not None and intervals > wish + 0.5 and entries > cheap
+        if enough or entries > MAX_ENTRIES or not _is_stable(box, order, intervals):
             break
-        found = cells
-    return found
+        most = intervals
+    return most
 
 
-def _is_stable(box: Box, order: int, cells: int) -> bool:
-    log_gain = order * math.log(2 * cells / box.widths.min()) + math.log(math.factorial(order) * box.widths.max())
+def _is_stable(box: Box, order: int, intervals: int) -> bool:
+    log_gain = order * math.log(2 * intervals / box.widths.min()) + math.log(math.factorial(order) * box.widths.max())
     return log_gain <= math.log(MAX_GAIN)

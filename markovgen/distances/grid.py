@@ -15,9 +15,11 @@ from simulators.arrays import Floats
 class GridUpper:
     """Interpolate a test function from nodes. Its differences there are bounded like its derivatives."""
 
-    def __init__(self, stand_in: StandIn, box: Box, order: int, cells: int, effort: Effort) -> None:
-        self.box, self.order, self.cells = box, order, cells
-        self.programme = _node_programme(tuple(box.widths), order, cells)
+    def __init__(self, stand_in: StandIn, box: Box, order: int, intervals: int, effort: Effort) -> None:
+        self.box = box
+        self.order = order
+        self.intervals = intervals
+        self.programme = _node_programme(tuple(box.widths), order, intervals)
         self.steps = effort.steps("flows", self.programme.entries, order)
         self.masses, self.error = self._deposit(stand_in.factors)
         self.error += stand_in.excess()
@@ -29,18 +31,22 @@ class GridUpper:
         return self.programme.upper(masses - self.masses, self.steps) + error + self.error
 
     def _deposit(self, factors: tuple[Points, ...]) -> tuple[Floats, float]:
-        masses, remainder, spread = deposit(factors, self.box, self.cells, self.order, spline=False)
+        masses, remainder, spread = deposit(factors, self.box, self.intervals, self.order, spline=False)
         return masses, remainder + EPSILON * sum(map(len, factors)) * spread * self.programme.diameter
 
 
 class GridLower:
     """A spline's derivative is a weighted mean of differences of its coefficients, so those bound its norm."""
 
-    def __init__(self, stand_in: StandIn, box: Box, s: int, degree: int, cells: int, effort: Effort) -> None:
-        self.stand_in, self.box, self.degree, self.cells = stand_in, box, degree, cells
-        self.programme = _spline_programme(tuple(box.widths), s, degree, cells)
+    def __init__(self, stand_in: StandIn, box: Box, s: int, degree: int, intervals: int, effort: Effort) -> None:
+        self.stand_in = stand_in
+        self.box = box
+        self.degree = degree
+        self.intervals = intervals
+        self.programme = _spline_programme(tuple(box.widths), s, degree, intervals)
         self.steps = effort.steps("function", self.programme.entries, s)
-        self.masses, self.error = self._deposit(stand_in.factors), stand_in.error
+        self.masses = self._deposit(stand_in.factors)
+        self.error = stand_in.error
         self.fresh = self._deposit((stand_in.fresh,)) if stand_in.fresh else None
         if stand_in.coarse:
             self.error += self.programme.upper(self.masses - self._deposit((stand_in.coarse,)), self.steps)
@@ -50,10 +56,16 @@ class GridLower:
     def __call__(self, points: Points) -> Lower:
         own = self._deposit((points,))
         masses = own - self.masses
-        best, function = 0.0, np.zeros(len(masses))
+        best = 0.0
+        function = np.zeros(len(masses))
         for proposal in (self.programme.propose(masses, self.steps)[0], *self.straight):
-            if (norm := self.programme.norm(proposal)) > 0 and abs(gain := float(masses @ proposal) / norm) > abs(best):
-                best, function = gain, proposal * (np.sign(gain) / norm)
+            norm = self.programme.norm(proposal)
+            if not norm > 0:
+                continue
+            gain = float(masses @ proposal) / norm
+            if abs(gain) > abs(best):
+                best = gain
+                function = proposal * (np.sign(gain) / norm)
         value = abs(best)
         if self.fresh is not None:  # the witness was fitted to the first sample, which flatters it
             mean = self.fresh @ function
@@ -64,32 +76,49 @@ class GridLower:
         return Lower(value - self.error, self.stand_in.kind, witness)
 
     def _deposit(self, factors: tuple[Points, ...]) -> Floats:
-        return deposit(factors, self.box, self.cells, self.degree + 1, spline=True)[0]
+        return deposit(factors, self.box, self.intervals, self.degree + 1, spline=True)[0]
 
 
 def deposit(
-    factors: tuple[Points, ...], box: Box, cells: int, stencil: int, *, spline: bool
+    factors: tuple[Points, ...], box: Box, intervals: int, stencil: int, *, spline: bool
 ) -> tuple[Floats, float, float]:
     """A product measure's integral of each basis function, of the remainder, and of the sum of the absolute values."""
-    masses, remainder, spread, axis = np.ones(1), 0.0, 1.0, 0
+    masses = np.ones(1)
+    remainder = 0.0
+    spread = 1.0
+    axis = 0
     for factor in factors:
         dim = factor.at.shape[1]
-        part = np.zeros((cells + (stencil - 1 if spline else 1)) ** dim)
-        low, steps = box.low[axis : axis + dim], box.widths[axis : axis + dim] / cells
+        side = intervals + stencil - 1 if spline else intervals + 1
+        part = np.zeros(side**dim)
+        low = box.low[axis : axis + dim]
+        steps = box.widths[axis : axis + dim] / intervals
         at, weights = (np.require(array, float, ["C", "W"]) for array in (factor.at, factor.weights))
-        cost, growth = kernels.deposit(at, weights, low, steps, cells, stencil, spline, part)
+        cost, growth = kernels.deposit(at, weights, low, steps, intervals, stencil, spline, part)
         masses = np.multiply.outer(masses, part).ravel()
-        remainder, spread, axis = remainder + spread * cost, spread * growth, axis + dim
+        remainder = remainder + spread * cost
+        spread = spread * growth
+        axis = axis + dim
     return masses, remainder, spread
 
 
 @functools.lru_cache(maxsize=8)
-def _node_programme(widths: tuple[float, ...], order: int, cells: int) -> Programme:
-    return Programme([[np.full(cells - j, cells / width) for j in range(order)] for width in widths], order, "flows")
+def _node_programme(widths: tuple[float, ...], order: int, intervals: int) -> Programme:
+    factors = []
+    for width in widths:
+        factors.append([np.full(intervals - j, intervals / width) for j in range(order)])
+    return Programme(factors, order, "flows")
 
 
 @functools.lru_cache(maxsize=8)
-def _spline_programme(widths: tuple[float, ...], s: int, degree: int, cells: int) -> Programme:
-    knots, count = clamped_knots(cells, degree), cells + degree
-    factors = [(degree - j) / (knots[degree + 1 : count + degree - j] - knots[j + 1 : count]) for j in range(degree)]
-    return Programme([[factor / width for factor in factors] for width in widths], s, "function")
+def _spline_programme(widths: tuple[float, ...], s: int, degree: int, intervals: int) -> Programme:
+    knots = clamped_knots(intervals, degree)
+    count = intervals + degree
+    on_unit_side = []
+    for j in range(degree):
+        spans = knots[degree + 1 : count + degree - j] - knots[j + 1 : count]
+        on_unit_side.append((degree - j) / spans)
+    factors = []
+    for width in widths:
+        factors.append([factor / width for factor in on_unit_side])
+    return Programme(factors, s, "function")

@@ -9,7 +9,8 @@ from simulators.errors import InputError
 from simulators.labels import Labels, column_labels, column_order, row_labels, row_order
 
 WEIGHT_TOLERANCE = 1e-6  # float32 weights sum to 1 this nearly
-MIN_WIDTH, MAX_WIDTH = 1e-12, 1e12
+MIN_WIDTH = 1e-12
+MAX_WIDTH = 1e12
 
 
 def check_points(name: str, value: object, coordinates: Labels = None) -> Floats:
@@ -55,8 +56,11 @@ def check_box(value: object, dim: int, coordinates: Labels = None) -> Box:
     ends = [_numbers("box", end) for end in value]
     if len(ends) != 2 or any(end.shape not in ((), (1,), (dim,)) for end in ends):
         raise InputError(f"{shape}; got shapes {[end.shape for end in ends[:3]]}")
-    orders = [column_order(row_labels(end), coordinates, "the ends of box", "the points' columns") for end in value]
-    box = Box(*(np.broadcast_to(end, dim)[order].copy() for end, order in zip(ends, orders, strict=True)))
+    corners = []
+    for given, end in zip(value, ends, strict=True):
+        order = column_order(row_labels(given), coordinates, "the ends of box", "the points' columns")
+        corners.append(np.broadcast_to(end, dim)[order].copy())
+    box = Box(*corners)
     with np.errstate(over="ignore"):
         if not ((box.widths >= MIN_WIDTH) & (box.widths <= MAX_WIDTH)).all():
             raise InputError(f"each side of box must have high − low from {MIN_WIDTH:g} to {MAX_WIDTH:g}; rescale it")

@@ -14,30 +14,33 @@ Ints = NDArray[np.int64]
 
 
 @kernel
-def _spline_shares(u: float, cells: int, shares: Floats) -> int:
-    """The B-splines with clamped knots 0, 1, …, cells that are not zero at u (Cox–de Boor), and the first's index."""
-    cell = min(int(u), cells - 1)
+def _spline_shares(u: float, intervals: int, shares: Floats) -> int:
+    """The B-splines on the clamped knots 0..intervals that are not zero at u (Cox–de Boor), and the first's index."""
+    interval = min(int(u), intervals - 1)
     shares[0] = 1.0
     for degree in range(1, len(shares)):
         carried = 0.0
         for i in range(degree):
-            left, right = max(cell + i + 1 - degree, 0), min(cell + i + 1, cells)
+            left = max(interval + i + 1 - degree, 0)
+            right = min(interval + i + 1, intervals)
             part = shares[i] / (right - left)
             shares[i] = carried + (right - u) * part
             carried = (u - left) * part
         shares[degree] = carried
-    return cell
+    return interval
 
 
 @kernel
-def _lagrange_shares(u: float, cells: int, shares: Floats) -> tuple[int, float, float]:
-    """Interpolation at u from the p nearest of 0, 1, …, cells: the first node, |Π (u − node)| / p!, and Σ |share|."""
+def _lagrange_shares(u: float, intervals: int, shares: Floats) -> tuple[int, float, float]:
+    """Interpolation at u from the p nearest of 0..intervals: the first node, |Π (u − node)| / p!, and Σ |share|."""
     p = len(shares)
-    first = min(max(int(u + 1 - p / 2), 0), cells + 1 - p)
+    first = min(max(int(u + 1 - p / 2), 0), intervals + 1 - p)
     u -= first
-    remainder, lebesgue = 1.0, 0.0
+    remainder = 1.0
+    lebesgue = 0.0
     for i in range(p):
-        above, below = 1.0, 1.0
+        above = 1.0
+        below = 1.0
         for j in range(p):
             if j != i:
                 above *= u - j
@@ -50,12 +53,22 @@ def _lagrange_shares(u: float, cells: int, shares: Floats) -> tuple[int, float, 
 
 @kernel
 def deposit(
-    points: Floats, weights: Floats, low: Floats, steps: Floats, cells: int, stencil: int, spline: bool, masses: Floats
+    points: Floats,
+    weights: Floats,
+    low: Floats,
+    steps: Floats,
+    intervals: int,
+    stencil: int,
+    spline: bool,
+    masses: Floats,
 ) -> tuple[float, float]:
     """Add each point's weight to `stencil` entries per axis. Return the means of the remainder and of Σ |share|."""
     dim = points.shape[1]
-    side, size = (cells + stencil - 1 if spline else cells + 1), stencil ** (dim - 1)
-    shares, products, offsets = np.empty(stencil), np.empty(size), np.zeros(size, np.int64)
+    side = intervals + stencil - 1 if spline else intervals + 1
+    size = stencil ** (dim - 1)
+    shares = np.empty(stencil)
+    products = np.empty(size)
+    offsets = np.zeros(size, np.int64)
     for j in range(size):
         for axis in range(dim - 1):
             offsets[j] += (j // stencil**axis % stencil) * side ** (dim - 1 - axis)
@@ -63,13 +76,14 @@ def deposit(
     cost = spread = 0.0
     for i in range(len(points)):
         products[0] = growth = weights[i]
-        corner, filled = 0, 1
+        corner = 0
+        filled = 1
         for axis in range(dim):
-            u = min(max((points[i, axis] - low[axis]) / steps[axis], 0.0), cells)
+            u = min(max((points[i, axis] - low[axis]) / steps[axis], 0.0), intervals)
             if spline:
-                first = _spline_shares(u, cells, shares)
+                first = _spline_shares(u, intervals, shares)
             else:
-                first, remainder, lebesgue = _lagrange_shares(u, cells, shares)
+                first, remainder, lebesgue = _lagrange_shares(u, intervals, shares)
                 cost += abs(growth) * remainder * powers[axis]
                 growth *= lebesgue
             corner = corner * side + first
@@ -89,7 +103,10 @@ def deposit(
 def differentiate(stack: Floats, parents: Ints, strides: Ints, scales: Floats) -> None:
     """Fill the rows after the first."""
     for a in range(1, len(stack)):
-        row, here, ahead, scale = stack[a], stack[parents[a]], stack[parents[a], strides[a] :], scales[a]
+        row = stack[a]
+        here = stack[parents[a]]
+        ahead = stack[parents[a], strides[a] :]
+        scale = scales[a]
         for i in range(len(ahead)):
             row[i] = scale[i] * (ahead[i] - here[i])
         row[len(ahead) :] = 0.0
@@ -99,7 +116,10 @@ def differentiate(stack: Floats, parents: Ints, strides: Ints, scales: Floats) -
 def gather(stack: Floats, parents: Ints, strides: Ints, scales: Floats) -> None:
     """The transpose of `differentiate`, added to row 0. The other rows are spoilt."""
     for a in range(len(stack) - 1, 0, -1):
-        row, here, ahead, scale = stack[a], stack[parents[a]], stack[parents[a], strides[a] :], scales[a]
+        row = stack[a]
+        here = stack[parents[a]]
+        ahead = stack[parents[a], strides[a] :]
+        scale = scales[a]
         for i in range(len(ahead)):
             here[i] -= scale[i] * row[i]
         for i in range(len(ahead)):
@@ -137,12 +157,17 @@ def primal_dual(
     The last `settling` steps only move the flows towards balancing the masses.
     """
     size = len(masses)
-    stack, flows = np.zeros(scales.shape), np.zeros(scales.shape)
-    function, mean, balance = np.zeros(size), np.zeros(size), np.zeros(size)
+    stack = np.zeros(scales.shape)
+    flows = np.zeros(scales.shape)
+    function = np.zeros(size)
+    mean = np.zeros(size)
+    balance = np.zeros(size)
     for step in range(iterations + settling):
         change = precondition(masses - balance, bases, inverse)
         free = step >= iterations
-        keep, reach, pace = (0.0, 1.0, 1.0) if free else (1.0, 2.0, relaxation)
+        keep = 0.0 if free else 1.0
+        reach = 1.0 if free else 2.0
+        pace = 1.0 if free else relaxation
         top = stack[0]
         for i in range(size):
             top[i] = keep * function[i] + reach * change[i]
@@ -151,7 +176,9 @@ def primal_dual(
             mean += function
         differentiate(stack, parents, strides, scales)
         for a in range(1, len(stack)):
-            row, flow, penalty = stack[a], flows[a], penalties[a]
+            row = stack[a]
+            flow = flows[a]
+            penalty = penalties[a]
             for i in range(size):
                 moved = flow[i] + penalty * row[i]
                 moved -= keep * min(max(moved, -penalty), penalty)

@@ -14,25 +14,26 @@ class LineDistance:
     """W1 between samples of `n` points and one law, as ∫ |sample's quantile − law's quantile| du.
 
     The i-th smallest point meets the law's mass between the levels (i − 1)/n and i/n. Unless it lies inside that
-    cell, it costs only a difference of means, so the law is evaluated for very few points of each sample.
+    interval, it costs only a difference of means, so the law is evaluated for very few points of each sample.
     """
 
     def __init__(self, law: LineLaw, n: int) -> None:
-        self.law, self.levels = law, np.arange(n + 1) / n
+        self.law = law
+        self.levels = np.arange(n + 1) / n
         self.edges = law.quantile(self.levels)
         # ∫_0^u Q. The second term makes it right at atoms, and insensitive to the quantile's error.
         self.integrals = law.partial_mean(self.edges) - self.edges * (law.cdf(self.edges) - self.levels)
-        self.cell_means = n * np.diff(self.integrals)
+        self.interval_means = n * np.diff(self.integrals)
 
     def __call__(self, samples: Floats) -> Floats:
         """From (samples, n) to (samples,)."""
         x = np.sort(samples, axis=1).astype(np.float64, copy=False)
-        rows, cells = np.divmod(np.flatnonzero((self.edges[:-1] < x) & (x < self.edges[1:])), x.shape[1])
-        inside = x[rows, cells]
-        costs = np.abs(np.subtract(x, self.cell_means, out=x), out=x)  # fresh memory would cost as much as the sort
-        costs[rows, cells] = x.shape[1] * (
-            inside * (2 * self.law.cdf(inside) - self.levels[cells] - self.levels[cells + 1])
-            + (self.integrals[cells] + self.integrals[cells + 1] - 2 * self.law.partial_mean(inside))
+        rows, intervals = np.divmod(np.flatnonzero((self.edges[:-1] < x) & (x < self.edges[1:])), x.shape[1])
+        inside = x[rows, intervals]
+        costs = np.abs(np.subtract(x, self.interval_means, out=x), out=x)  # fresh memory would cost as much as the sort
+        costs[rows, intervals] = x.shape[1] * (
+            inside * (2 * self.law.cdf(inside) - self.levels[intervals] - self.levels[intervals + 1])
+            + (self.integrals[intervals] + self.integrals[intervals + 1] - 2 * self.law.partial_mean(inside))
         )
         return costs.mean(axis=1)
 
@@ -79,10 +80,13 @@ def line_witness(sample: Points, law: LineLaw, low: float, high: float) -> tuple
     """
     own = sample_line(sample)
     corners = np.unique(np.r_[low, own.points, law.quantile(np.r_[0, own.weights.cumsum()].clip(0, 1)), high])
-    sizes, heights = np.empty(len(corners) - 1), np.zeros(len(corners))
+    sizes = np.empty(len(corners) - 1)
+    heights = np.zeros(len(corners))
     for first in range(0, len(sizes), BLOCK):
-        x, last = corners[first : first + BLOCK + 1], first + BLOCK
+        x = corners[first : first + BLOCK + 1]
+        last = first + BLOCK
         widths = np.diff(x)
         areas = np.diff(x * law.cdf(x) - law.partial_mean(x)) - widths * own.cdf(x[:-1])
-        sizes[first:last], heights[first + 1 : last + 1] = np.abs(areas), np.sign(areas) * widths
+        sizes[first:last] = np.abs(areas)
+        heights[first + 1 : last + 1] = np.sign(areas) * widths
     return float(sizes.sum()), corners, heights.cumsum(out=heights)

@@ -12,7 +12,11 @@ EPSILON = float(np.finfo(float).eps)
 MISS = 1e-4  # the chance that sampling a law makes either end of a bracket wrong
 JOINT_CLAIMS = 6  # statements that share MISS, besides one for each coordinate
 
-Kind = Literal["numerical", "estimated"]
+EndKind = Literal["numerical", "estimated"]
+
+
+def weaker_kind(*kinds: EndKind) -> EndKind:
+    return "estimated" if "estimated" in kinds else "numerical"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,9 @@ class Points:
         order = np.lexsort(self.at.T)
         at = self.at[order]
         firsts = np.flatnonzero(np.r_[True, (at[1:] != at[:-1]).any(axis=1)])
-        return self if len(firsts) == len(at) else Points(at[firsts], np.add.reduceat(self.weights[order], firsts))
+        if len(firsts) == len(at):
+            return self
+        return Points(at[firsts], np.add.reduceat(self.weights[order], firsts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +73,13 @@ class StandIn:
     surprise: float = 0.0  # if it is a sample: −ln of the chance allowed to each statement about it
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> EndKind:
         return "numerical" if self.fresh is None else "estimated"
 
     def column(self, axis: int) -> "StandIn":
         """One coordinate of a single set of points."""
-        coarse, fresh = (other and other.column(axis) for other in (self.coarse, self.fresh))
+        coarse = self.coarse.column(axis) if self.coarse else None
+        fresh = self.fresh.column(axis) if self.fresh else None
         return StandIn((self.factors[0].column(axis),), self.error, coarse, fresh, min(self.spread, 1), self.surprise)
 
     def excess(self, draws: int | None = None) -> float:
@@ -80,7 +87,9 @@ class StandIn:
 
         It is at most the mean over samples (Jensen), and one sample is close to that mean (McDiarmid).
         """
-        return self.error + self.spread * math.sqrt(self.surprise / (2 * (draws or len(self.factors[0]))))
+        if draws is None:
+            draws = len(self.factors[0])
+        return self.error + self.spread * math.sqrt(self.surprise / (2 * draws))
 
     def mean_error(self, variance: float, extent: float) -> float:
         """How far a function's mean on `fresh` can be below the law's (empirical Bernstein)."""

@@ -8,8 +8,8 @@ import numpy as np
 from markovgen.distances.brackets import Distances
 from markovgen.distances.effort import QUICK
 from markovgen.distances.line import LineDistance
-from markovgen.distances.measures import Box, Points
-from markovgen.distances.ruler import Bracket, Ruler
+from markovgen.distances.measures import Box, EndKind, Points, weaker_kind
+from markovgen.distances.ruler import Ruler
 from markovgen.distances.stand_ins import LawStandIns
 from markovgen.distances.transport import solve_transport
 from markovgen.distances.witnesses import Cones
@@ -18,7 +18,9 @@ from simulators.laws import Law
 from simulators.streams import MAX_SEED
 
 # A law that must be sampled gets draws in proportion to the path, so that their error does not bend the fitted rate.
-DRAWS_PER_POINT, MIN_DRAWS, MAX_DRAWS = 64, 2**14, 2**21
+DRAWS_PER_POINT = 64
+MIN_DRAWS = 2**14
+MAX_DRAWS = 2**21
 SOLVE_DRAWS_PER_POINT = 3
 
 
@@ -26,31 +28,46 @@ class PathDistance:
     """Holds what all paths of `n` points share. With `solve`, W1 above one dimension takes a transport solve."""
 
     def __init__(self, law: Law, n: int, rng: np.random.Generator, *, solve: bool = True) -> None:
-        self.law, self.n, self.solve = law, n, solve
+        self.law = law
+        self.n = n
+        self.solve = solve
         draws = min(max(DRAWS_PER_POINT * n, MIN_DRAWS), MAX_DRAWS)
         self.ruler = Ruler(LawStandIns(law, draws, int(rng.integers(MAX_SEED))), n, Box.cube(law.dim), QUICK)
 
     def __call__(self, points: Floats, orders: Sequence[int]) -> dict[int, Distances]:
         """`points` is (paths, n, dim)."""
-        return {s: self._line_w1(points) if s == self.law.dim == 1 else self._brackets(points, s) for s in orders}
+        distances = {}
+        for s in orders:
+            if s == 1 and self.law.dim == 1:
+                distances[s] = self._line_w1(points)
+            else:
+                distances[s] = self._brackets(points, s)
+        return distances
 
     @functools.cached_property
     def _line(self) -> LineDistance:
-        return LineDistance(self.ruler.lines[0][0], self.n)
+        return LineDistance(self.ruler.marginals[0].law, self.n)
 
     def _line_w1(self, points: Floats) -> Distances:
-        _, error, kind = self.ruler.lines[0]
-        value, error = self._line(points[..., 0]).clip(0), error + self.law.error
-        return Distances(value, (value - error).clip(0), value + error, kind if kind == "estimated" else self.law.kind)
+        marginal = self.ruler.marginals[0]
+        value = self._line(points[..., 0]).clip(0)
+        error = marginal.error + self.law.error
+        return Distances(value, (value - error).clip(0), value + error, weaker_kind(marginal.kind, self.law.kind))
 
     def _brackets(self, points: Floats, s: int) -> Distances:
-        found: list[Bracket] = [self.ruler(Points.equal(path), s, solve=self.solve) for path in points]
-        lower, upper = np.array([(bracket.lower, bracket.upper) for bracket in found]).T
-        estimates = [bracket.upper if s > 1 or bracket.transport is None else bracket.transport for bracket in found]
+        brackets = [self.ruler(Points.equal(path), s, solve=self.solve) for path in points]
+        lower = np.array([bracket.lower for bracket in brackets])
+        upper = np.array([bracket.upper for bracket in brackets])
+        estimates = upper.copy()
+        kind: EndKind = "numerical"
+        for index, bracket in enumerate(brackets):
+            kind = weaker_kind(kind, bracket.lower_kind, bracket.upper_kind)
+            if s == 1 and bracket.transport is not None:
+                estimates[index] = bracket.transport
         # A solve on a sample, or on capped points, gives an estimated value even between ends that need no sample.
-        rough = s == 1 and self.solve and not (self.ruler.atoms and np.allclose(lower, upper, rtol=1e-3, atol=1e-9))
-        estimated = rough or any("estimated" in (bracket.lower_kind, bracket.upper_kind) for bracket in found)
-        return Distances(np.clip(estimates, lower, upper), lower, upper, "estimated" if estimated else "numerical")
+        if s == 1 and self.solve and not (self.ruler.atoms and np.allclose(lower, upper, rtol=1e-3, atol=1e-9)):
+            kind = "estimated"
+        return Distances(np.clip(estimates, lower, upper), lower, upper, kind)
 
 
 def mean_w1_ends(points: Floats, law: Law, rng: np.random.Generator) -> tuple[float, float]:

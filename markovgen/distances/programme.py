@@ -4,7 +4,6 @@ An iteration proposes a function and flows. Neither is trusted: `norm` and `cost
 """
 
 import functools
-import itertools
 import math
 from typing import Literal
 
@@ -25,47 +24,54 @@ class Programme:
     """`factors[axis][j]` turns differences of the j-th derivative along that axis into the next derivative."""
 
     def __init__(self, factors: list[list[Floats]], order: int, wanted: Literal["flows", "function"]) -> None:
-        dim, top, side = len(factors), len(factors[0]), len(factors[0][0]) + 1
-        self.shape, self.gaps = (side,) * dim, [1 / axis[0] for axis in factors]
+        dim = len(factors)
+        top = len(factors[0])
+        side = len(factors[0][0]) + 1
+        self.shape = (side,) * dim
+        self.gaps = [1 / axis[0] for axis in factors]
         self.diameter = sum(float(gaps.sum()) for gaps in self.gaps)
         partials = multi_indices(dim, order, top)
         rows = {alpha: row for row, alpha in enumerate(partials)}
         parents, strides = np.zeros((2, len(partials)), np.int64)
-        scales, self.gains = np.zeros((len(partials), side**dim)), np.ones(len(partials))
+        scales = np.zeros((len(partials), side**dim))
+        self.gains = np.ones(len(partials))
         for row, alpha in enumerate(partials[1:], 1):
             axis = int(np.flatnonzero(alpha)[0])
             parents[row] = rows[(*alpha[:axis], alpha[axis] - 1, *alpha[axis + 1 :])]
-            strides[row], factor = side ** (dim - 1 - axis), factors[axis][alpha[axis] - 1]
+            strides[row] = side ** (dim - 1 - axis)
+            factor = factors[axis][alpha[axis] - 1]
             inside = tuple(slice(side - j) for j in alpha)
             scales[row].reshape(self.shape)[inside] = factor.reshape(-1, *[1] * (dim - 1 - axis))
             self.gains[row] = self.gains[parents[row]] * 2 * factor.max()
-        self.tree, self.entries = (parents, strides, scales), scales.size
+        self.tree = (parents, strides, scales)
+        self.entries = scales.size
         self.gains *= 4 * EPSILON * np.sum(partials, axis=1)  # how far rounding can move each derivative, per unit
 
         self.penalty, ratio = PENALTIES[wanted]
         ratio *= min(self.diameter / dim, 10.0)
         self.penalties = ratio ** (np.sum(partials, axis=1) - 1.0)
         bases, energies = zip(*(_axis_basis(axis, ratio) for axis in factors), strict=True)
-        terms = (
-            penalty * functools.reduce(np.multiply.outer, [e[j] for e, j in zip(energies, alpha, strict=True)]).ravel()
-            for alpha, penalty in zip(partials[1:], self.penalties[1:], strict=True)
-        )
-        diagonal = functools.reduce(np.add, terms)
-        self.bases, self.inverse = np.array(bases), np.r_[0.0, 1 / diagonal[1:]]  # constants are free
+        diagonal = np.zeros(side**dim)
+        for alpha, penalty in zip(partials[1:], self.penalties[1:], strict=True):
+            along_axes = [energies[axis][j] for axis, j in enumerate(alpha)]
+            diagonal += penalty * functools.reduce(np.multiply.outer, along_axes).ravel()
+        self.bases = np.array(bases)
+        self.inverse = np.r_[0.0, 1 / diagonal[1:]]  # constants are free
         if order > 1 and dim > 1:  # only mixed partials are not diagonal in the basis
             self.inverse /= self._largest_eigenvalue()
 
     def propose(self, masses: Floats, iterations: int) -> tuple[Floats, Floats]:
         """A function, up to scale, and flows."""
         size = float(np.abs(masses).max())
-        energy = size and float(masses / size @ kernels.precondition(masses / size, self.bases, self.inverse))
+        energy = 0.0
+        if size > 0:
+            energy = float(masses / size @ kernels.precondition(masses / size, self.bases, self.inverse))
         if not energy > 0:
             return np.zeros(len(masses)), np.zeros(self.tree[2].shape)
         # In these units the least-squares flows have entries near 1.
         unit = self.penalty * size * math.sqrt(energy / len(masses))
-        steps = iterations, RELAXATION, SETTLING
         function, flows = kernels.primal_dual(
-            masses / unit, *self.tree, self.penalties, self.bases, self.inverse, *steps
+            masses / unit, *self.tree, self.penalties, self.bases, self.inverse, iterations, RELAXATION, SETTLING
         )
         return function, flows * unit
 
@@ -101,7 +107,8 @@ class Programme:
 
     def _largest_eigenvalue(self) -> float:
         """Of the preconditioned normal matrix, with a margin. The steps converge if it is at most 1."""
-        function, growth = np.random.default_rng(0).standard_normal(len(self.inverse)), 1.0
+        function = np.random.default_rng(0).standard_normal(len(self.inverse))
+        growth = 1.0
         for _ in range(POWER_STEPS):
             pushed = self._gather(self.penalties[:, None] * self._derivatives(function))
             function = kernels.precondition(pushed, self.bases, self.inverse)
@@ -112,17 +119,25 @@ class Programme:
 
 def multi_indices(dim: int, order: int, top: int) -> list[tuple[int, ...]]:
     """Every α with |α| ≤ order and no entry above `top`, each after those below it."""
-    found: list[tuple[int, ...]] = [()]
+    indices: list[tuple[int, ...]] = [()]
     for _ in range(dim):
-        found = [(*alpha, j) for alpha in found for j in range(min(top, order - sum(alpha)) + 1)]
-    return found
+        longer = []
+        for alpha in indices:
+            for j in range(min(top, order - sum(alpha)) + 1):
+                longer.append((*alpha, j))
+        indices = longer
+    return indices
 
 
 def _axis_basis(factors: list[Floats], ratio: float) -> tuple[Floats, Floats]:
     """Eigenvectors of one axis's normal matrix, constants first, and the squared size of each one's derivatives."""
-    start = np.eye(len(factors[0]) + 1)
-    maps = list(itertools.accumulate(factors, lambda d, factor: factor[:, None] * np.diff(d, axis=0), initial=start))
+    side = len(factors[0]) + 1
+    derivatives = [np.eye(side)]  # the maps from a function to its derivative of each order
+    for factor in factors:
+        derivatives.append(factor[:, None] * np.diff(derivatives[-1], axis=0))
     # The normal matrix itself would square a condition number that is already large.
-    stacked = np.vstack([ratio ** (j / 2) * d for j, d in enumerate(maps[1:])])
-    basis = np.linalg.svd(stacked, full_matrices=len(stacked) < len(start))[2][::-1].T
-    return np.ascontiguousarray(basis), np.array([((d @ basis) ** 2).sum(axis=0) for d in maps])
+    stacked = np.vstack([ratio ** (j / 2) * derivative for j, derivative in enumerate(derivatives[1:])])
+    _, _, right_vectors = np.linalg.svd(stacked, full_matrices=len(stacked) < side)
+    basis = right_vectors[::-1].T
+    energies = [((derivative @ basis) ** 2).sum(axis=0) for derivative in derivatives]
+    return np.ascontiguousarray(basis), np.array(energies)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from markovgen.distances.effort import FULL
 from markovgen.distances.inputs import check_box, check_inside, check_points, check_weighted
-from markovgen.distances.measures import Box, Kind, Points
+from markovgen.distances.measures import Box, EndKind, Points
 from markovgen.distances.ruler import Ruler
 from markovgen.distances.stand_ins import LawStandIns
 from markovgen.distances.witnesses import Witness
@@ -48,8 +48,8 @@ class SmoothDistance:
 
     lower: float
     upper: float
-    lower_kind: Kind
-    upper_kind: Kind
+    lower_kind: EndKind
+    upper_kind: EndKind
     witness: BoxWitness  # ‖witness‖_s ≤ 1, and its mean under x exceeds that under y by at least `lower`
 
 
@@ -70,7 +70,8 @@ def smooth_distance(
     pandas objects are matched by label: columns and the box by name, and weights by the points' index.
     `seed` matters only if the law has to be sampled.
     """
-    s, seed = check_int("s", s, 1, MAX_S), check_int("seed", seed, 0, MAX_SEED)
+    s = check_int("s", s, 1, MAX_S)
+    seed = check_int("seed", seed, 0, MAX_SEED)
     x_at = check_points("x", x)
     dim = x_at.shape[1]
     coordinates = column_labels(x)
@@ -82,7 +83,8 @@ def smooth_distance(
     first = check_weighted("x", x_at, x_weights, row_labels(x))
     if isinstance(y, Law):
         _check_law(y, y_weights, domain)
-        origin, ruler = np.zeros(dim), Ruler(LawStandIns(y, DRAWS, seed), len(first), domain, FULL)
+        origin = np.zeros(dim)
+        ruler = Ruler(LawStandIns(y, DRAWS, seed), len(first), domain, FULL)
     else:
         if hasattr(y, "law"):
             raise InputError("y must be points or a law; for a process p, pass p.law(t)")
@@ -92,13 +94,14 @@ def smooth_distance(
         check_inside("y", y_at, domain, remedy)
         origin = domain.low  # far from zero, sums of coordinates would lose their digits
         second = check_weighted("y", y_at, y_weights, row_labels(y))
-        first, second = (Points(p.at - origin, p.weights) for p in (first, second))
+        first = Points(first.at - origin, first.weights)
+        second = Points(second.at - origin, second.weights)
         shifted = Box(np.zeros(dim), domain.widths)
         ruler = Ruler(second, min(len(first), len(second)), shifted, FULL, _hull(first, second, shifted))
     # On very many points a capped solve adds time and memory, and little that the grids do not give.
-    found = ruler(first, s, solve=dim == 1 or ruler.n <= MAX_SOLVED)
-    witness = BoxWitness(found.witness, domain, origin, coordinates)
-    return SmoothDistance(found.lower, found.upper, found.lower_kind, found.upper_kind, witness)
+    ends = ruler(first, s, solve=dim == 1 or ruler.n <= MAX_SOLVED)
+    witness = BoxWitness(ends.witness, domain, origin, coordinates)
+    return SmoothDistance(ends.lower, ends.upper, ends.lower_kind, ends.upper_kind, witness)
 
 
 def _check_law(law: Law, weights: object, box: Box) -> None:
@@ -116,6 +119,7 @@ def _hull(first: Points, second: Points, box: Box) -> Box:
     high = np.maximum(first.at.max(axis=0), second.at.max(axis=0))
     if (high - low >= box.widths / 2).all():
         return box  # its grids are likely to be cached
-    widths = np.minimum(np.maximum(high - low, max((high - low).max() / 4, 1e-6 * box.widths.min())), box.widths)
+    narrowest = max((high - low).max() / 4, 1e-6 * box.widths.min())
+    widths = np.minimum(np.maximum(high - low, narrowest), box.widths)
     low = np.minimum(low, box.high - widths)
     return Box(low, np.maximum(low + widths, high))

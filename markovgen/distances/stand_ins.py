@@ -12,19 +12,23 @@ from simulators.errors import InputError
 from simulators.laws import Law, LineLaw, Quadrature
 from simulators.streams import generator
 
-LINE_CELLS = 2048
+LINE_INTERVALS = 2048
 NODES = {0: 1, 1: 1024, 2: 256, 3: 48}  # along each coordinate, by the number of random ones
 MAX_ATOMS = 4096
 MASS_TOLERANCE = 1e-6
-FEWEST_DRAWS, MAX_DRAWN_VALUES = 2**14, 2**22
+FEWEST_DRAWS = 2**14
+MAX_DRAWN_VALUES = 2**22
 
 
 class LawStandIns:
     """Each stand-in is made on first use, from a random stream of its own."""
 
     def __init__(self, law: Law, draws: int, seed: int) -> None:
-        self.law, self.draws, self.seed = law, min(draws, MAX_DRAWN_VALUES // law.dim), seed
-        self.lines, self.surprise = law.marginals(), math.log((JOINT_CLAIMS + law.dim) / MISS)
+        self.law = law
+        self.draws = min(draws, MAX_DRAWN_VALUES // law.dim)
+        self.seed = seed
+        self.lines = law.marginals()
+        self.surprise = math.log((JOINT_CLAIMS + law.dim) / MISS)
         self._check_law()
         self._drawn = functools.cache(lambda count: self.sample(count, count, 1))
         # Independent coordinates are so many more independent draws, each of range 1.
@@ -51,13 +55,15 @@ class LawStandIns:
 
     def sample(self, draws: int, fresh: int, stream: int) -> StandIn:
         drawn = self._checked(self.law.sample(draws + fresh, generator(self.seed, stream)), draws + fresh)
-        first, second = Points.equal(drawn[:draws]), Points.equal(drawn[draws:])
+        first = Points.equal(drawn[:draws])
+        second = Points.equal(drawn[draws:])
         return StandIn((first,), fresh=second, spread=self.spread, surprise=self.surprise)
 
     @functools.cached_property
     def atoms(self) -> StandIn | None:
         """The law itself, if it sits on few points."""
-        if (listed := self._points(self.law.atoms())) is not None:
+        listed = self._points(self.law.atoms())
+        if listed is not None:
             return StandIn((listed,))
         parts = [points for points, _, _ in self._rounded]
         if not (parts and self.law.independent) or math.prod(map(len, parts)) > MAX_ATOMS:
@@ -72,11 +78,14 @@ class LawStandIns:
 
     @functools.cached_property
     def _rule(self) -> StandIn | None:
-        if (nodes := NODES.get(self.law.random_dim)) is None:
+        nodes = NODES.get(self.law.random_dim)
+        if nodes is None:
             return None
-        fine, coarse = (self._points(self.law.quadrature(count)) for count in (nodes, nodes // 2 + 1))
-        # If refining changes nothing, the rule's error cannot be seen.
-        return StandIn((fine,), coarse=coarse) if fine and coarse and len(fine) > len(coarse) else None
+        fine = self._points(self.law.quadrature(nodes))
+        coarse = self._points(self.law.quadrature(nodes // 2 + 1))
+        if not (fine and coarse) or len(fine) <= len(coarse):
+            return None  # if refining changes nothing, the rule's error cannot be seen
+        return StandIn((fine,), coarse=coarse)
 
     def _points(self, rule: Quadrature | None) -> Points | None:
         if rule is None or not (rule.weights >= -1e-15).all():
@@ -87,7 +96,8 @@ class LawStandIns:
         return Points(self._checked(rule.points, len(weights)), weights / weights.sum())
 
     def _check_law(self) -> None:
-        name, one = type(self.law).__name__, np.ones(1)
+        name = type(self.law).__name__
+        one = np.ones(1)
         if not 0 <= self.law.error < math.inf:
             raise InputError(f"the law {name} states an error of {self.law.error}; it must be finite and not negative")
         if self.lines and len(self.lines) != self.law.dim:
@@ -97,7 +107,8 @@ class LawStandIns:
                 raise InputError(f"a marginal of the law {name} is not a law on [0, 1]; its cdf must reach 1 at 1")
 
     def _checked(self, points: object, count: int) -> Floats:
-        at, name = np.asarray(points, dtype=float), type(self.law).__name__
+        at = np.asarray(points, dtype=float)
+        name = type(self.law).__name__
         if at.shape != (count, self.law.dim):
             raise InputError(f"the law {name} gave points of shape {at.shape}; it must give {(count, self.law.dim)}")
         if not ((at >= 0) & (at <= 1)).all():
@@ -106,13 +117,14 @@ class LawStandIns:
 
 
 def round_line(line: LineLaw) -> tuple[Points, float, float]:
-    """The law with each small cell's mass moved to its mean, and how far that is in W1 and in d_2."""
-    edges = np.linspace(0, 1, LINE_CELLS + 1)
-    levels, sums = np.r_[0, line.cdf(edges[1:])], np.r_[0, line.partial_mean(edges[1:])]
+    """The law with each small interval's mass moved to its mean, and how far that is in W1 and in d_2."""
+    edges = np.linspace(0, 1, LINE_INTERVALS + 1)
+    levels = np.r_[0, line.cdf(edges[1:])]
+    sums = np.r_[0, line.partial_mean(edges[1:])]
     masses = np.diff(levels)
     used = np.flatnonzero(masses > 0)
     means = np.clip(np.diff(sums)[used] / masses[used], edges[used], edges[used + 1])
-    # E|X − m| is twice the part below m. A smooth function feels only the variance, at most a cell times that.
+    # E|X − m| is twice the part below m. A smooth function feels only the variance, at most an interval times that.
     below = means * (line.cdf(means) - levels[used]) - (line.partial_mean(means) - sums[used])
     moved = 2 * float(np.abs(below).sum())
-    return Points(means[:, None], masses[used] / masses[used].sum()), moved, moved / (2 * LINE_CELLS)
+    return Points(means[:, None], masses[used] / masses[used].sum()), moved, moved / (2 * LINE_INTERVALS)

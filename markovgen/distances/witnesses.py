@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from markovgen.distances.measures import Box, Kind
+from markovgen.distances.measures import Box, EndKind
 from simulators.arrays import Floats
 
 Witness = Callable[[Floats], Floats]
@@ -18,7 +18,7 @@ class Lower:
     """The witness's mean under the first measure, less that under the second, is at least `value`."""
 
     value: float
-    kind: Kind
+    kind: EndKind
     witness: Witness
 
 
@@ -45,13 +45,13 @@ class Additive:
         return np.sum([term(points[:, axis, None]) for axis, term in enumerate(self.terms)], axis=0)
 
 
-def clamped_knots(cells: int, degree: int) -> Floats:
-    return np.r_[np.zeros(degree), np.linspace(0, 1, cells + 1), np.ones(degree)]
+def clamped_knots(intervals: int, degree: int) -> Floats:
+    return np.r_[np.zeros(degree), np.linspace(0, 1, intervals + 1), np.ones(degree)]
 
 
 @dataclass(frozen=True, eq=False)
 class Spline:
-    """Tensor B-splines on equal cells of the box."""
+    """Tensor B-splines on equal intervals of the box."""
 
     box: Box
     degree: int

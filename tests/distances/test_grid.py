@@ -57,9 +57,9 @@ def test_any_flows_bound_the_programme_and_the_proposed_ones_nearly_solve_it(dim
 @pytest.mark.parametrize("dim", [2, 3])
 def test_at_s_1_the_grid_brackets_pot(dim):
     x, y = map(Points.equal, mg.process("sin-bm", dim=dim).simulate(400, 2))
-    box, exact, cells = Box.cube(dim), transport_cost(x.at, y.at), 96 if dim == 2 else 24
-    lower = GridLower(StandIn((y,)), box, 1, 1, cells, QUICK)(x).value
-    assert 0.7 * exact < lower <= exact <= GridUpper(StandIn((y,)), box, 1, cells, QUICK)(x) < 1.5 * exact
+    box, exact, intervals = Box.cube(dim), transport_cost(x.at, y.at), 96 if dim == 2 else 24
+    lower = GridLower(StandIn((y,)), box, 1, 1, intervals, QUICK)(x).value
+    assert 0.7 * exact < lower <= exact <= GridUpper(StandIn((y,)), box, 1, intervals, QUICK)(x) < 1.5 * exact
 
 
 @pytest.mark.parametrize("degree", [1, 2, 5])

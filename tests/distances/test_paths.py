@@ -121,7 +121,9 @@ def test_coverage_in_two_dimensions_passes_at_a_long_path_and_fails_a_false_kapp
     ):
         run = context(dim=2, **settings)
         found = distances.own_distances(run).by_scenario
-        bounds = {cell: mg.distance_bound(run.process, **asdict(cell), assume_kappa=kappa).value for cell in found}
+        bounds = {
+            interval: mg.distance_bound(run.process, **asdict(interval), assume_kappa=kappa).value for interval in found
+        }
         assert check_coverage(found, bounds, 2, 0.05).verdict == verdict
 
 
@@ -131,7 +133,9 @@ def test_no_distance_depends_on_the_number_of_jobs(monkeypatch):
     def measure(jobs):
         run = context(jobs, window=2, s=(1, 2), n=64)
         found = distances.training_distances(run, run.process.simulate(64, 3)), distances.own_distances(run).by_scenario
-        return [np.r_[ends.lower, ends.value, ends.upper].tolist() for cells in found for ends in cells.values()]
+        return [
+            np.r_[ends.lower, ends.value, ends.upper].tolist() for intervals in found for ends in intervals.values()
+        ]
 
     assert measure(1) == measure(3)
 

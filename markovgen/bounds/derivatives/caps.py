@@ -37,7 +37,7 @@ NAMES = {
 
 
 @dataclass(frozen=True)
-class Attention:
+class AttentionCaps:
     heads: int
     d_k: int
     d_v: int
@@ -48,14 +48,14 @@ class Attention:
 
 
 @dataclass(frozen=True)
-class Norm:
+class NormCaps:
     gamma: float
     c_beta: float
     w: float | None  # None: anywhere in [0, 1]
 
 
 @dataclass(frozen=True)
-class Perceptron:
+class PerceptronCaps:
     activation: str
     d_ff: int
     d_out: int
@@ -66,22 +66,22 @@ class Perceptron:
 
 
 @dataclass(frozen=True)
-class Block:
-    attention: Attention
-    norm1: Norm
-    perceptron: Perceptron
-    norm2: Norm
+class BlockCaps:
+    attention: AttentionCaps
+    norm1: NormCaps
+    perceptron: PerceptronCaps
+    norm2: NormCaps
 
 
 @dataclass(frozen=True)
-class Transformer:
-    blocks: tuple[Block, ...]
+class TransformerCaps:
+    blocks: tuple[BlockCaps, ...]
     c_readout: float
     c_readout_bias: float
 
 
 @dataclass(frozen=True)
-class Growth:
+class GrowthClass:
     """Definition 7 and Setting D.1: each partial of order k ≥ 1 is at most c·k^r, c·e^(kr) or c."""
 
     kind: str
@@ -90,15 +90,15 @@ class Growth:
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskCaps:
     outputs: int
-    loss: str | Growth
-    target: str | Growth
+    loss: str | GrowthClass
+    target: str | GrowthClass
     target_range: float | None  # sup|f*|, where the loss needs it and the target does not state it
     target_inputs: int | None  # how many numbers a named target reads, if not the model's inputs
 
 
-class Reader:
+class CapReader:
     """Turns a user's caps into checked records, and keeps in `used` every value taken, defaults included."""
 
     def __init__(self, layer: str, caps: Mapping[str, Any]) -> None:
@@ -109,7 +109,9 @@ class Reader:
         self._given = {name: value for name, value in caps.items() if value is not None}
         for name in ("c_all", "c_b", "c_beta"):  # checked even where a narrower cap overrides them
             value = self._given.get(name, 0.0)
-            for each in value if _is_list(value) and "depth" in NAMES[layer] and name in _PER_BLOCK else [value]:
+            one_per_block = _is_list(value) and "depth" in NAMES[layer] and name in _PER_BLOCK
+            values = value if one_per_block else [value]
+            for each in values:
                 check_float(name, each, 0, math.inf, open_high=True)
 
     def _need(self, name: str, *fallbacks: str, default: Any = None) -> Any:
@@ -130,13 +132,16 @@ class Reader:
 
     def number(self, name: str, *fallbacks: str, default: float | None = None, high: float = math.inf) -> float:
         value = self._need(name, *fallbacks, default=default)
-        return self._keep(name, check_float(name, value, 0, high, open_high=high == math.inf and default != high))
+        must_be_finite = high == math.inf and default != math.inf
+        return self._keep(name, check_float(name, value, 0, high, open_high=must_be_finite))
 
     def weight(self, name: str, *fallbacks: str, default: float | None = None) -> float:
         return self.number(name, *fallbacks, "c_all", default=default)
 
     def optional(self, name: str, high: float = math.inf) -> float | None:
-        return self.number(name, high=high) if name in self._given else self._keep(name, None)
+        if name not in self._given:
+            return self._keep(name, None)
+        return self.number(name, high=high)
 
     def activation(self) -> str:
         name = self._need("activation")
@@ -147,19 +152,26 @@ class Reader:
             )
         return self._keep("activation", check_choice("activation", name, ACTIVATIONS))
 
-    def attention(self) -> Attention:
+    def attention(self) -> AttentionCaps:
         d_k = self.size("d_k")
-        weights = (self.weight(name) for name in ("c_q", "c_k", "c_v", "c_w"))
-        return Attention(self.size("heads", 1), d_k, self.size("d_v", d_k), *weights)
+        return AttentionCaps(
+            heads=self.size("heads", 1),
+            d_k=d_k,
+            d_v=self.size("d_v", d_k),
+            c_q=self.weight("c_q"),
+            c_k=self.weight("c_k"),
+            c_v=self.weight("c_v"),
+            c_w=self.weight("c_w"),
+        )
 
-    def norm(self, which: str = "") -> Norm:
+    def norm(self, which: str = "") -> NormCaps:
         gamma = self.weight(f"gamma{which}")
         c_beta = self.weight(f"c_beta{which}", "c_beta", default=None if which else math.inf)
-        return Norm(gamma, c_beta, self.optional(f"w{which}", high=1))
+        return NormCaps(gamma, c_beta, self.optional(f"w{which}", high=1))
 
-    def perceptron(self) -> Perceptron:
+    def perceptron(self) -> PerceptronCaps:
         alone = self.layer == "perceptron"
-        return Perceptron(
+        return PerceptronCaps(
             self.activation(),
             self.size("d_ff"),
             self.size("d_out", 1 if alone else None),
@@ -169,35 +181,39 @@ class Reader:
             self.weight("c_bias", default=math.inf if alone else None),
         )
 
-    def block(self) -> Block:
-        return Block(self.attention(), self.norm("1"), self.perceptron(), self.norm("2"))
+    def block(self) -> BlockCaps:
+        return BlockCaps(self.attention(), self.norm("1"), self.perceptron(), self.norm("2"))
 
-    def transformer(self) -> Transformer:
+    def transformer(self) -> TransformerCaps:
         """A block's cap is one value for all blocks, or a list with one value for each."""
         depth = self.size("depth", high=MAX_DEPTH)
         lists = {name: list(self._given[name]) for name in _PER_BLOCK if _is_list(self._given.get(name))}
         for name, values in lists.items():
             if len(values) != depth:
                 raise InputError(f"{name} lists {len(values)} values but depth is {depth}; give one, or one per block")
-        readers = [Reader(self.layer, self._given | {k: v[i] for k, v in lists.items()}) for i in range(depth)]
+        readers = []
+        for index in range(depth):
+            of_this_block = {name: values[index] for name, values in lists.items()}
+            readers.append(CapReader(self.layer, self._given | of_this_block))
         blocks = tuple(reader.block() for reader in readers)
         for name in readers[0].used:
             values = [reader.used[name] for reader in readers]
             self.used[name] = values if len(set(values)) > 1 else values[0]
         # Only a loss sees the read-out's bias.
         bias = self.weight("c_readout_bias", default=None if self.layer == "loss" else math.inf)
-        return Transformer(blocks, self.weight("c_readout"), bias)
+        return TransformerCaps(blocks, self.weight("c_readout"), bias)
 
-    def _function(self, role: str, named: Mapping[str, Any]) -> str | Growth:
+    def _function(self, role: str, named: Mapping[str, Any]) -> str | GrowthClass:
         name = self._keep(role, check_choice(role, self._need(role), (*named, *GROWTHS)))
         if name in named:
             return name
         rate = 0.0 if name == "no-growth" else self.number(f"r_{role}", high=MAX_GROWTH_RATE)
-        return Growth(name, self.number(f"c_{role}"), rate)
+        return GrowthClass(name, self.number(f"c_{role}"), rate)
 
-    def task(self) -> Task:
-        loss, target = self._function("loss", LOSSES), self._function("target", TARGETS)
-        if isinstance(target, Growth):
+    def task(self) -> TaskCaps:
+        loss = self._function("loss", LOSSES)
+        target = self._function("target", TARGETS)
+        if isinstance(target, GrowthClass):
             outputs = self.size("outputs", 1)
         else:
             outputs = TARGETS[target].outputs(self.used["d_in"])
@@ -205,13 +221,16 @@ class Reader:
                 raise InputError(f"target {target!r} has {outputs} output(s); leave the cap outputs out")
             if "radius" in self._given:
                 raise InputError(f"target {target!r} is bounded on the unit cube only; leave the cap radius out")
-        needs_range = isinstance(loss, str) and isinstance(target, Growth)
-        inputs = self.size("target_inputs") if isinstance(target, str) and "target_inputs" in self._given else None
-        task = Task(outputs, loss, target, self.number("target_range") if needs_range else None, inputs)
+        target_inputs = None
+        if isinstance(target, str) and "target_inputs" in self._given:
+            target_inputs = self.size("target_inputs")
+        target_range = None
+        if isinstance(loss, str) and isinstance(target, GrowthClass):
+            target_range = self.number("target_range")
         for name in ("c_loss", "r_loss", *_TARGET):
             if name in self._given and name not in self.used:
                 raise InputError(f"{name} has no meaning with this loss and target; leave it out")
-        return task
+        return TaskCaps(outputs, loss, target, target_range, target_inputs)
 
 
 def _is_list(value: Any) -> bool:

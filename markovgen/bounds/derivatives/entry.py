@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from markovgen.bounds.derivatives import network, series
-from markovgen.bounds.derivatives.caps import NAMES, Reader
+from markovgen.bounds.derivatives.caps import NAMES, CapReader
 from markovgen.bounds.derivatives.jets import EACH, LINF, Jet, identity
 from markovgen.bounds.derivatives.layernorm import layer_norm
 from markovgen.bounds.derivatives.loss import loss
@@ -21,7 +21,7 @@ LAYERS = tuple(NAMES)
 METHODS = ("level", "type")
 
 # Float64 rounds each step to nearest, not upwards. This allowance on each natural logarithm, times the depth and
-# 1 + its size, stands in for directed rounding; tests/derivatives measures the error that it has to cover.
+# 1 + its size, stands in for directed rounding; tests/bounds/derivatives measures the error that it has to cover.
 ROUNDING = 1e-11
 
 
@@ -66,11 +66,14 @@ def derivative_bounds(layer: str, order: int, *, method: str = "level", **caps: 
         order = check_int("order, with method 'type',", order, 1, MAX_TYPE_ORDER)
     else:
         order = check_int("order", order, 1, MAX_ORDER)
-    reader = Reader(layer, caps)
+    reader = CapReader(layer, caps)
     width = 1 if layer == "activation" else reader.size("d_in")
-    tokens = reader.size("tokens", 1) if "tokens" in NAMES[layer] else 1
-    # Attention's derivatives grow with its input; those of the other layers level off.
-    radius = reader.optional("radius") if "tokens" in NAMES[layer] else reader.number("radius", default=math.inf)
+    if "tokens" in NAMES[layer]:  # attention's derivatives grow with its input, so its domain must be bounded
+        tokens = reader.size("tokens", 1)
+        radius = reader.optional("radius")
+    else:  # those of the other layers level off
+        tokens = 1
+        radius = reader.number("radius", default=math.inf)
     algebra = series.by_type(order, tokens * width) if method == "type" else series.by_level(order)
 
     logs = _RULES[layer](identity(algebra, tokens, width, radius), reader)
@@ -96,24 +99,49 @@ def _table(algebra: Algebra, log10: Logs) -> dict[Partition, float]:
     return dict(zip(algebra.kinds[1:], log10[1:].tolist(), strict=True))
 
 
-def _layernorm(x: Jet, reader: Reader) -> Logs:
+def _activation(x: Jet, reader: CapReader) -> Logs:
+    return activation_suprema(reader.activation(), x.algebra.order, log(reader.used["radius"]))
+
+
+def _softmax(x: Jet, reader: CapReader) -> Logs:
+    return softmax(x.algebra, x.width, reader.used["radius"])
+
+
+def _attention(x: Jet, reader: CapReader) -> Logs:
+    return attention(x, reader.attention()).logs[LINF, EACH]
+
+
+def _layernorm(x: Jet, reader: CapReader) -> Logs:
     caps = reader.norm()
     finite = replace(caps, c_beta=0.0) if caps.c_beta == math.inf else caps
     return layer_norm(x, finite, offset=x.algebra.zeros()).logs[LINF, EACH]
 
 
-def _loss(x: Jet, reader: Reader) -> Logs:
-    caps, task = reader.transformer(), reader.task()
+def _perceptron(x: Jet, reader: CapReader) -> Logs:
+    return network.perceptron(x, reader.perceptron()).logs[LINF, EACH]
+
+
+def _block(x: Jet, reader: CapReader) -> Logs:
+    return network.block(x, reader.block(), first=True).logs[LINF, EACH]
+
+
+def _transformer(x: Jet, reader: CapReader) -> Logs:
+    return network.transformer(x, reader.transformer())
+
+
+def _loss(x: Jet, reader: CapReader) -> Logs:
+    caps = reader.transformer()
+    task = reader.task()
     return loss(x.algebra, network.transformer(x, caps), task, x.tokens * x.width)
 
 
-_RULES: dict[str, Callable[[Jet, Reader], Logs]] = {
-    "activation": lambda x, r: activation_suprema(r.activation(), x.algebra.order, log(r.used["radius"])),
-    "softmax": lambda x, r: softmax(x.algebra, x.width, r.used["radius"]),
-    "attention": lambda x, r: attention(x, r.attention()).logs[LINF, EACH],
+_RULES: dict[str, Callable[[Jet, CapReader], Logs]] = {
+    "activation": _activation,
+    "softmax": _softmax,
+    "attention": _attention,
     "layernorm": _layernorm,
-    "perceptron": lambda x, r: network.perceptron(x, r.perceptron()).logs[LINF, EACH],
-    "block": lambda x, r: network.block(x, r.block(), first=True).logs[LINF, EACH],
-    "transformer": lambda x, r: network.transformer(x, r.transformer()),
+    "perceptron": _perceptron,
+    "block": _block,
+    "transformer": _transformer,
     "loss": _loss,
 }

@@ -31,7 +31,8 @@ class Jet:
         out = logs.copy()
         out[:, EACH] = np.minimum(out[:, EACH], out[:, ALL])
         out[:, ALL] = np.minimum(out[:, ALL], out[:, EACH] + math.log(self.tokens))
-        out[L2] = np.minimum(np.minimum(out[L2], out[LINF] + root), np.minimum(out[L1], (out[L1] + out[LINF]) / 2))
+        geometric_mean = (out[L1] + out[LINF]) / 2
+        out[L2] = np.minimum.reduce([out[L2], out[LINF] + root, out[L1], geometric_mean])
         out[L1] = np.minimum(out[L1], out[L2] + root)
         out[LINF] = np.minimum(out[LINF], out[L2])
         return Jet(self.algebra, self.tokens, width, out)

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from markovgen.bounds.derivatives.caps import Norm
+from markovgen.bounds.derivatives.caps import NormCaps
 from markovgen.bounds.derivatives.jets import EACH, L2, Jet, norms_of_ones
 from markovgen.bounds.derivatives.series import ZERO, Algebra, Logs, Partition, log
 from markovgen.bounds.derivatives.suprema import log_supremum
@@ -42,7 +42,8 @@ def _mixed(alpha: Partition, free: int) -> float:
     ψ is a mixture of Gaussians, so its derivatives are at most moments of a normal vector, which cannot be long
     in many orthogonal directions at once.
     """
-    n, dim = sum(alpha), len(alpha) + 1
+    n = sum(alpha)
+    dim = len(alpha) + 1
     mixture = math.lgamma((n + free) / 2) + (n + free + 1) / 2 * math.log(2) - math.log(4 * math.pi) / 2
     balance = sum(part * math.log(part / n) for part in alpha) / 2
     return mixture + balance + _chi_moment(dim, n + free + 1) + _chi_moment(1, free + 1) - _chi_moment(dim, free + 1)
@@ -53,18 +54,20 @@ def _by_type(algebra: Algebra, gains: Logs, profile: Logs, offset: Logs) -> Logs
     coefficients = algebra.zeros(algebra.order + 1)
     for i, alpha in enumerate(algebra.kinds):
         n = sum(alpha)
-        for free in range(n == 0, algebra.order - n + 1):
+        fewest_free = 1 if n == 0 else 0  # the value itself is bounded elsewhere
+        for free in range(fewest_free, algebra.order - n + 1):
             coefficients[free, i] = gains[n + free] + min(profile[n + free], _mixed(alpha, free))
     return algebra.power_sum(list(coefficients), offset)
 
 
-def layer_norm(u: Jet, caps: Norm, offset: Logs | None = None) -> Jet:
+def layer_norm(u: Jet, caps: NormCaps, offset: Logs | None = None) -> Jet:
     """LN(u). If u is the network's input plus a map whose ℓ2 series is `offset`, saying so tightens the result."""
-    algebra, width = u.algebra, u.width
+    algebra = u.algebra
+    width = u.width
     low, high = (0.0, 1.0) if caps.w is None else (caps.w, caps.w)
     is_input = offset is not None and bool(np.all(offset == ZERO))
-    operator_gains = _gains(algebra.order, width, low, high, width == 1)
-    gains = _gains(algebra.order, width, low, high, True) if is_input else operator_gains
+    operator_gains = _gains(algebra.order, width, low, high, columns=width == 1)
+    gains = _gains(algebra.order, width, low, high, columns=True) if is_input else operator_gains
     centred = u.logs[L2, EACH, 0] + operator_gains[1]
     reach = centred + (log(high) - math.log(width)) / 2  # of |y|
     profile = np.array([ZERO] + [log_supremum("profile", k, reach) for k in range(1, algebra.order + 1)])

@@ -31,7 +31,8 @@ def partitions(n: int, parts: int, largest: int | None = None) -> Iterator[Parti
         yield ()
     elif parts:
         for first in range(min(n, largest or n), 0, -1):
-            yield from ((first, *rest) for rest in partitions(n - first, parts - 1, first))
+            for rest in partitions(n - first, parts - 1, first):
+                yield (first, *rest)
 
 
 @cache
@@ -41,7 +42,9 @@ def _splits(alpha: Partition) -> Counter[tuple[Partition, Partition]]:
         return Counter({((), ()): 1})
 
     def insert(part: int, rest: Partition) -> Partition:
-        return tuple(sorted((part, *rest), reverse=True)) if part else rest
+        if part == 0:
+            return rest
+        return tuple(sorted((part, *rest), reverse=True))
 
     out: Counter[tuple[Partition, Partition]] = Counter()
     for (left, right), count in _splits(alpha[1:]).items():

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from markovgen.bounds.derivatives.caps import Attention
+from markovgen.bounds.derivatives.caps import AttentionCaps
 from markovgen.bounds.derivatives.jets import ALL, EACH, L1, Jet
 from markovgen.bounds.derivatives.series import (
     MAX_TYPE_ORDER,
@@ -30,7 +30,11 @@ _LOG2 = math.log(2)
 
 def _central_moment(b: int) -> float:
     """A bound on E|Y − EY|^b for Y in [0, 1], b ≥ 2."""
-    return {2: 1 / 4, 3: 1 / 8}.get(b, min(1 / 12, b**b / (b + 1) ** (b + 1) + 2.0 ** -(b + 1)))
+    if b == 2:
+        return 1 / 4
+    if b == 3:
+        return 1 / 8
+    return min(1 / 12, b**b / (b + 1) ** (b + 1) + 2.0 ** -(b + 1))
 
 
 @lru_cache(maxsize=256)
@@ -39,7 +43,8 @@ def _cumulants(order: int, two_points: bool) -> Logs:
     if two_points:
         return np.array([ZERO, 0.0] + [n * _LOG2 + log_supremum("sigmoid", n - 1) for n in range(2, order + 1)])
     moments = np.array([ZERO, ZERO] + [b * _LOG2 + math.log(_central_moment(b)) for b in range(2, order + 1)])
-    out = by_level(order).compose(np.array([ZERO] + [math.lgamma(k) for k in range(1, order + 1)]), moments)
+    logarithm = np.array([ZERO] + [math.lgamma(k) for k in range(1, order + 1)])  # its derivatives at 1
+    out = by_level(order).compose(logarithm, moments)
     out[1] = 0.0
     return out
 
@@ -82,7 +87,8 @@ def softmax(algebra: Algebra, size: int, radius: float) -> Logs:
     out[0] = _largest_weight(size, log(radius) + _LOG2 / 2)
     if size == 1:
         return out
-    cumulants, relative = _cumulants(algebra.order + 1, size == 2), _relative(algebra.order, size == 2)
+    cumulants = _cumulants(algebra.order + 1, size == 2)
+    relative = _relative(algebra.order, size == 2)
     for i, alpha in enumerate(algebra.kinds[1:], start=1):
         n = sum(alpha)
         # An indicator spans half of [−1, 1], hence the powers of 2.
@@ -93,7 +99,7 @@ def softmax(algebra: Algebra, size: int, radius: float) -> Logs:
     return out
 
 
-def attention(x: Jet, caps: Attention) -> Jet:
+def attention(x: Jet, caps: AttentionCaps) -> Jet:
     """Each output coordinate is, for each head, a softmax-weighted mean of one linear function of each token."""
     algebra = x.algebra
     values = x.logs[L1] + math.log(caps.heads * caps.d_v) + log(caps.c_w) + log(caps.c_v)

@@ -1,7 +1,7 @@
 """Certified suprema of the derivatives of functions of one variable.
 
 The functions are the activations and the layer norm's profile t/√(1 + t²). Each derivative is evaluated from
-an exact integer polynomial in 60-digit decimal arithmetic, and its supremum is enclosed by bisection: on a cell
+an exact integer polynomial in 60-digit decimal arithmetic, and its supremum is enclosed by bisection: on an interval
 of width h, |f| is at most its larger end value plus h²/8 · sup|f″|. A decreasing majorant covers the tail.
 docs/derivative-proof.md derives the majorants.
 """
@@ -26,43 +26,50 @@ _CONTEXT = Context(prec=60)
 _SHORT = Context(prec=19)
 _GAP = 1e-12  # bisection stops at this relative distance between the two ends
 _OUTWARD = 1 + 1e-13  # covers the conversion to float64 and the few float operations after it
-_CELLS = 64
+_INTERVALS = 64
 _LOG_HUGE = 40.0  # past e^40, an activation equals its asymptote to the last bit
 
-Polynomial = tuple[int, ...]  # lowest degree first
+Coefficients = tuple[int, ...]  # lowest degree first
 
 
-def _step(p: Polynomial, on_slope: Polynomial, on_value: Polynomial) -> Polynomial:
+def _step(p: Coefficients, on_slope: Coefficients, on_value: Coefficients) -> Coefficients:
     """on_slope · p′ + on_value · p."""
     out = [0] * (len(p) + 1)
     for k, c in enumerate(p):
-        for j, factor in enumerate(on_slope if k else ()):
-            out[k - 1 + j] += factor * k * c
+        if k > 0:
+            for j, factor in enumerate(on_slope):
+                out[k - 1 + j] += factor * k * c
         for j, factor in enumerate(on_value):
             out[k + j] += factor * c
     return tuple(out)
 
 
 @cache
-def _sigmoid_polynomial(n: int) -> Polynomial:
+def _sigmoid_polynomial(n: int) -> Coefficients:
     """sigmoid⁽ⁿ⁾(x) as a polynomial in u = sigmoid(−x), for which u′ = u² − u."""
-    return _step(_sigmoid_polynomial(n - 1), (0, -1, 1), ()) if n else (1, -1)
+    if n == 0:
+        return (1, -1)
+    return _step(_sigmoid_polynomial(n - 1), on_slope=(0, -1, 1), on_value=())
 
 
 @cache
-def _gelu_polynomial(n: int) -> Polynomial:
+def _gelu_polynomial(n: int) -> Coefficients:
     """GELU⁽ⁿ⁾(x) over the normal density, for n ≥ 2."""
-    return _step(_gelu_polynomial(n - 1), (1,), (0, -1)) if n > 2 else (2, 0, -1)
+    if n <= 2:
+        return (2, 0, -1)
+    return _step(_gelu_polynomial(n - 1), on_slope=(1,), on_value=(0, -1))
 
 
 @cache
-def _profile_polynomial(n: int) -> Polynomial:
+def _profile_polynomial(n: int) -> Coefficients:
     """The n-th derivative of t/√(1 + t²), times (1 + t²)^(n + 1/2)."""
-    return _step(_profile_polynomial(n - 1), (1, 0, 1), (0, 1 - 2 * n)) if n else (0, 1)
+    if n == 0:
+        return (0, 1)
+    return _step(_profile_polynomial(n - 1), on_slope=(1, 0, 1), on_value=(0, 1 - 2 * n))
 
 
 @cache
-def _decimals(polynomial: Callable[[int], Polynomial], n: int, majorant: bool, stride: int) -> tuple[Decimal, ...]:
+def _decimals(polynomial: Callable[[int], Coefficients], n: int, majorant: bool, stride: int) -> tuple[Decimal, ...]:
     """Every stride-th coefficient, from the leading one down."""
     leading_first = tuple(itertools.dropwhile(lambda c: c == 0, reversed(polynomial(n))))
     return tuple(Decimal(abs(c) if majorant else c) for c in leading_first[::stride])
@@ -93,7 +100,8 @@ def _gelu(n: int, x: Decimal, majorant: bool) -> Decimal:
     if n > 1:
         even = _horner(_decimals(_gelu_polynomial, n, majorant, 2), x * x)
         return density * (x * even if n % 2 else even)
-    return Decimal(1 if majorant else math.erfc(-float(x) / math.sqrt(2)) / 2) + x * density
+    normal_cdf = 1 if majorant else math.erfc(-float(x) / math.sqrt(2)) / 2
+    return Decimal(normal_cdf) + x * density
 
 
 def _profile(n: int, x: Decimal, majorant: bool) -> Decimal:
@@ -128,31 +136,45 @@ def _size(family: str, n: int, x: float, majorant: bool = False) -> float:
         return abs(float(_FAMILIES[family].derivative(n, Decimal(x), majorant)))
 
 
+class _Interval(NamedTuple):
+    """In a heap, the one with the highest upper end comes first."""
+
+    minus_upper: float
+    left: float
+    right: float
+    at_left: float
+    at_right: float
+
+
 @cache
 def _peak(family: str, n: int) -> tuple[float, float]:
     """An upper end for sup|f⁽ⁿ⁾| over the real line, and a point at which it is all but reached."""
     _, ceiling, tail = _FAMILIES[family]
 
-    def cell(a: float, b: float, at_a: float, at_b: float) -> tuple[float, ...]:
-        return -(max(at_a, at_b) + (b - a) ** 2 / 8 * ceiling(n + 2, a)), a, b, at_a, at_b
+    def interval(left: float, right: float, at_left: float, at_right: float) -> _Interval:
+        upper = max(at_left, at_right) + (right - left) ** 2 / 8 * ceiling(n + 2, left)
+        return _Interval(-upper, left, right, at_left, at_right)
 
-    best, where = _size(family, n, 0.0), 0.0
-    cells = [cell(0.0, tail, best, _size(family, n, tail))]
-    while -cells[0][0] > best * (1 + _GAP):
-        _, a, b, at_a, at_b = heapq.heappop(cells)
-        middle = (a + b) / 2
+    best = _size(family, n, 0.0)
+    where = 0.0
+    heap = [interval(0.0, tail, best, _size(family, n, tail))]
+    while -heap[0].minus_upper > best * (1 + _GAP):
+        highest = heapq.heappop(heap)
+        middle = (highest.left + highest.right) / 2
         value = _size(family, n, middle)
         if value > best:
-            best, where = value, middle
-        heapq.heappush(cells, cell(a, middle, at_a, value))
-        heapq.heappush(cells, cell(middle, b, value, at_b))
-    return max(-cells[0][0], _size(family, n, tail, majorant=True)) * _OUTWARD, where
+            best = value
+            where = middle
+        heapq.heappush(heap, interval(highest.left, middle, highest.at_left, value))
+        heapq.heappush(heap, interval(middle, highest.right, value, highest.at_right))
+    in_the_tail = _size(family, n, tail, majorant=True)
+    return max(-heap[0].minus_upper, in_the_tail) * _OUTWARD, where
 
 
 @cache
 def _envelope(family: str, n: int) -> tuple[Logs, Logs]:
     """Knots up to the peak, and heights whose linear interpolant at r is at least sup|f⁽ⁿ⁾| over [−r, r]."""
-    knots = np.linspace(0, _peak(family, n)[1], _CELLS + 1)
+    knots = np.linspace(0, _peak(family, n)[1], _INTERVALS + 1)
     sag = knots[1] ** 2 / 8 * _FAMILIES[family].ceiling(n + 2, 0.0)
     return knots, (np.maximum.accumulate([_size(family, n, x) for x in knots]) + sag) * _OUTWARD
 
@@ -181,7 +203,9 @@ def _log_value(name: str, log_radius: float) -> float:
         return math.log(r - log_sigmoid)
     if name == "tanh":
         return log_radius if r < 1e-8 else math.log(math.tanh(r))
-    return log_radius + (log_sigmoid if name == "swish" else math.log(math.erfc(-r / math.sqrt(2)) / 2))
+    if name == "swish":
+        return log_radius + log_sigmoid
+    return log_radius + math.log(math.erfc(-r / math.sqrt(2)) / 2)
 
 
 def activation_suprema(name: str, order: int, log_radius: float = math.inf) -> Logs:
@@ -189,8 +213,10 @@ def activation_suprema(name: str, order: int, log_radius: float = math.inf) -> L
     out = np.full(order + 1, ZERO)
     out[0] = _log_value(name, log_radius)
     for n in range(1, order + 1):
-        if name == "softplus":  # its derivative is the sigmoid
-            out[n] = log_supremum("sigmoid", n - 1, log_radius) if n > 1 else _log_value("sigmoid", log_radius)
+        if name == "softplus" and n == 1:  # its derivative is the sigmoid
+            out[n] = _log_value("sigmoid", log_radius)
+        elif name == "softplus":
+            out[n] = log_supremum("sigmoid", n - 1, log_radius)
         elif name == "tanh":  # tanh x = 2 sigmoid(2x) − 1
             out[n] = (n + 1) * math.log(2) + log_supremum("sigmoid", n, log_radius + math.log(2))
         else:

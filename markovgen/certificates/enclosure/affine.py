@@ -13,7 +13,8 @@ from simulators.arrays import Floats
 
 def product(matrix: Floats, x: Floats, axis: int = 0) -> Floats:
     """The matrix applied along one axis of x."""
-    before, after = x.shape[:axis], x.shape[axis:][1:]
+    before = x.shape[:axis]
+    after = x.shape[axis:][1:]
     out = np.zeros((math.prod(before), len(matrix), math.prod(after)))
     multiply(_plain(matrix), _plain(x).reshape(len(out), x.shape[axis], out.shape[2]), out)
     return out.reshape(*before, len(matrix), *after)
@@ -34,7 +35,8 @@ class Affine:
     @staticmethod
     def exact(matrix: Floats, bias: Floats | float = 0.0) -> "Affine":
         middle = np.empty((len(matrix), matrix.shape[1] + 1))
-        middle[:, 0], middle[:, 1:] = bias, matrix
+        middle[:, 0] = bias
+        middle[:, 1:] = matrix
         return Affine(middle, np.zeros_like(middle))
 
     @staticmethod

@@ -13,7 +13,7 @@ from simulators.arrays import Floats
 
 
 class Enclosed(ABC):
-    """An array of functions, each enclosed on each of some cells. `data` is (*shape, numbers, cells)."""
+    """An array of functions, each enclosed on each of some boxes. `data` is (*shape, numbers, boxes)."""
 
     __array_ufunc__ = None  # so that numpy refuses, and never treats one as an object to round freely
 
@@ -58,7 +58,9 @@ class Enclosed(ABC):
         return len(self.shape)
 
     def __getitem__(self, index: Any) -> Self:
-        return self.like(self.data[(*(index if isinstance(index, tuple) else (index,)), slice(None), slice(None))])
+        if not isinstance(index, tuple):
+            index = (index,)
+        return self.like(self.data[*index, :, :])
 
     def reshape(self, *shape: int) -> Self:
         return self.like(self.data.reshape(*shape, *self.data.shape[-2:]))
@@ -73,22 +75,30 @@ class Enclosed(ABC):
         summed = [range(self.ndim)[i] for i in np.atleast_1d(axis)]
         kept = [i for i in range(self.ndim) if i not in summed]
         flat = self.transpose(*kept, *summed).reshape(*(self.shape[i] for i in kept), -1)
-        return (flat if flat.shape[-1] == 1 else flat.map(Affine.exact(np.ones((1, flat.shape[-1])))))[..., 0]
+        terms = flat.shape[-1]
+        if terms > 1:
+            flat = flat.map(Affine.exact(np.ones((1, terms))))
+        return flat[..., 0]
 
     def mean(self, axis: int | Sequence[int]) -> Self:
         return self.sum(axis) / math.prod(self.shape[i] for i in np.atleast_1d(axis))
 
     def activate(self, name: str) -> Self:
-        return (self * 2).apply("sigmoid") * 2 - 1 if name == "tanh" else self.apply(name)
+        if name == "tanh":
+            return (self * 2).apply("sigmoid") * 2 - 1
+        return self.apply(name)
 
     def __add__(self, other: Self | float) -> Self:
-        return self.plus(other if isinstance(other, Enclosed) else self.constant(_number(other)))
+        if isinstance(other, Enclosed):
+            return self.plus(other)
+        return self.plus(self.constant(_number(other)))
 
     def __mul__(self, other: Self | float) -> Self:
         if not isinstance(other, Enclosed):
             return self[..., None].map(Affine.exact(np.full((1, 1), _number(other))))[..., 0]
         left = self[..., None]
-        return left.dot(left if other is self else other[..., None])
+        right = left if other is self else other[..., None]  # `dot` knows that a square is not negative
+        return left.dot(right)
 
     def __truediv__(self, other: Self | float) -> Self:
         if isinstance(other, Enclosed):
@@ -118,7 +128,8 @@ class Enclosed(ABC):
     def __bool__(self) -> bool:
         raise TypeError("an enclosure has no truth value")
 
-    __radd__, __rmul__ = __add__, __mul__
+    __radd__ = __add__
+    __rmul__ = __mul__
 
 
 def _number(value: object) -> float:
@@ -135,4 +146,9 @@ class Namespace:
     """The `xp` of a target or a loss."""
 
     pi = math.pi
-    sin, cos, exp, tanh, sqrt, log1p = map(_function, ("sin", "cos", "exp", "tanh", "sqrt", "log1p"))
+    sin = _function("sin")
+    cos = _function("cos")
+    exp = _function("exp")
+    tanh = _function("tanh")
+    sqrt = _function("sqrt")
+    log1p = _function("log1p")

@@ -1,4 +1,4 @@
-"""Ends that need no fine cells: for many inputs, and for what is left when the budget runs out."""
+"""Ends that need no fine boxes: for many inputs, and for what is left when the budget runs out."""
 
 import contextlib
 import math
@@ -7,12 +7,12 @@ from collections.abc import Callable
 import numpy as np
 
 from markovgen.certificates.enclosure.arrays import Namespace
-from markovgen.certificates.enclosure.budget import BATCH_FLOATS, batch_size, cell_work
+from markovgen.certificates.enclosure.budget import BATCH_FLOATS, batch_size, box_work
 from markovgen.certificates.enclosure.extremes import HUGE
 from markovgen.certificates.enclosure.majorant import Majorant
-from markovgen.certificates.enclosure.network import Network, Weights
 from markovgen.certificates.enclosure.rounding import TINY, below, up
 from markovgen.certificates.enclosure.taylor import Taylor, make_basis
+from markovgen.certificates.enclosure.unrolled import ExactWeights, UnrolledNetwork
 from markovgen.learning.losses import LOSSES
 from markovgen.learning.targets import TARGETS
 from markovgen.learning.task import Task
@@ -31,38 +31,47 @@ def least_loss(task: Task[Transformer]) -> float:
     return float(task.loss.of(Majorant.inputs(-largest, largest, 1), 0.0, Namespace).data[0, 0])
 
 
-def upper_ends(network: Network, centres: Floats, halves: Floats, order: int) -> Floats:
-    """For each cell, upper ends of g, of −g, and of the partials of each order."""
-    count, parts = max(1, BATCH_FLOATS // (8 * network.widest * network.tokens * (order + 2))), []
+def upper_ends(network: UnrolledNetwork, centres: Floats, halves: Floats, order: int) -> Floats:
+    """For each box, upper ends of g, of −g, and of the partials of each order."""
+    count = max(1, BATCH_FLOATS // (8 * network.widest * network.tokens * (order + 2)))
+    parts = []
     for first in range(0, centres.shape[1], count):
-        centre, half = centres[:, first : first + count], halves[:, first : first + count]
+        centre = centres[:, first : first + count]
+        half = halves[:, first : first + count]
         parts.append(network.loss(Majorant.inputs(centre - half, centre + half, order)).data)
     low, high, *slopes = np.concatenate(parts, axis=1)
-    return np.array([high, -low, *(up(math.factorial(k) * b) for k, b in enumerate(slopes, 1))])
+    partials = [up(math.factorial(k) * slope) for k, slope in enumerate(slopes, 1)]
+    return np.array([high, -low, *partials])
 
 
-def class_ends(task: Task[Transformer], weights: Weights, order: int) -> Floats:
+def class_ends(task: Task[Transformer], weights: ExactWeights, order: int) -> Floats:
     """The same upper ends for the smallest class that holds the network. They can win if its weights are all alike."""
     ends = np.full(order + 2, np.inf)
     if TARGETS.get(task.target.name) == task.target and LOSSES.get(task.loss.name) == task.loss:
         with contextlib.suppress(InputError):  # the class bound has limits of its own on sizes
             bounds = class_bounds(weights, task.architecture, task.target.name, task.loss.name, order, task.forecast)
-            ends[[0, *range(2, order + 2)]] = np.maximum(10.0 ** np.array([bounds.log10_value, *bounds.log10]), TINY)
+            sizes = np.maximum(10.0 ** np.array([bounds.log10_value, *bounds.log10]), TINY)
+            ends[0] = sizes[0]
+            ends[2:] = sizes[1:]
     return np.where(np.isnan(ends), np.inf, ends)
 
 
-def lower_ends(network: Network, order: int, effort: float, late: Callable[[], bool]) -> Floats:
+def lower_ends(network: UnrolledNetwork, order: int, effort: float, late: Callable[[], bool]) -> Floats:
     """Lower ends of the same suprema, from Taylor models along the axes at scattered points and corners."""
-    basis, inputs = make_basis(1, order + 3, 2.0), network.inputs
-    count = int(min(max(effort * PROBE_WORK / cell_work(network, basis), 4), 2**16))
-    stream, batch = np.random.default_rng(0), batch_size(network, basis, 64)
+    basis = make_basis(1, order + 3, 2.0)
+    inputs = network.inputs
+    count = int(min(max(effort * PROBE_WORK / box_work(network, basis), 4), 2**16))
+    stream = np.random.default_rng(0)
+    batch = batch_size(network, basis, 64)
     floors = np.full(order + 2, -np.inf)
     for first in range(0, count, batch):
         index = np.arange(first, min(first + batch, count))
         points = stream.random((inputs, len(index)))
-        points[:, index % 4 > 1] = points[:, index % 4 > 1].round()
+        at_a_corner = index % 4 > 1
+        points[:, at_a_corner] = points[:, at_a_corner].round()
         steps = np.array(PROBE_STEPS)[index % 2]
-        slopes = (np.arange(inputs)[:, None] == index // 4 % inputs) * steps
+        axes = index // 4 % inputs
+        slopes = np.where(np.arange(inputs)[:, None] == axes, steps, 0.0)
         model = network.loss(Taylor.inputs(basis, points, slopes[:, None])).data
         model[:, ~(np.abs(model) < HUGE).all(0)] = np.nan
         # The error's k-th coefficient is at most its norm, and a point's own derivatives need no more.

@@ -1,4 +1,4 @@
-"""Suprema over many cells, found on their polynomials without going through the network again."""
+"""Suprema over many boxes, found on their polynomials without going through the network again."""
 
 import functools
 import itertools
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from markovgen.certificates.enclosure import chebyshev
 from markovgen.certificates.enclosure.affine import product
 from markovgen.certificates.enclosure.rounding import UNIT, above, below, up
-from markovgen.certificates.enclosure.taylor import Basis, exponents, leverage
+from markovgen.certificates.enclosure.taylor import TaylorBasis, exponents, leverage
 from simulators.arrays import Floats
 
+FIRST_CHUNK = 64  # polynomials searched together, before the floor has risen
 CHUNK_FLOATS = 2**20
 POOL_FLOATS = 2**23
 HUGE = 1e200  # a polynomial below this cannot overflow when it is halved; one above it is not searched
@@ -37,7 +38,7 @@ class Supremum:
         return np.minimum(uppers, self.ceiling) > self.floor + self.tolerance
 
     def search(self, polynomials: Floats, errors: Floats, both: bool = False) -> Floats:
-        """An upper end for each of (cells, side, …, side), or for its size if `both`."""
+        """An upper end for each of (boxes, side, …, side), or for its size if `both`."""
         flat = np.ascontiguousarray(polynomials).reshape(len(polynomials), -1)
         cost = flat.shape[1] * (polynomials.shape[1] + 2**polynomials.ndim)
         allowed = int(min(self.work / cost, POOL_FLOATS / flat.shape[1], 4096))
@@ -51,7 +52,8 @@ class Supremum:
 
 
 def restrictions(centres: Floats, halves: Floats, side: int, count: int) -> tuple[Floats, Floats]:
-    matrices, errors = np.empty((len(centres), side, count)), np.empty((len(centres), count))
+    matrices = np.empty((len(centres), side, count))
+    errors = np.empty((len(centres), count))
     chebyshev.restrict(np.array(centres), np.array(halves), matrices, errors)
     return matrices, errors
 
@@ -63,7 +65,9 @@ def _tables(variables: int, side: int) -> tuple[Floats, Floats, Floats, float]:
     corners = np.array(list(itertools.product((0, 1), repeat=variables)))
     halves, errors = restrictions(np.array([-0.5, 0.5]), np.array([0.5, 0.5]), side, side)
     slip = up(errors.max() + side * UNIT * np.abs(halves).sum(1).max())
-    return 1.0 - 2 * (corners @ degrees % 2), degrees**2.0 * (degrees.sum(0) > 1), halves, float(slip)
+    signs = 1.0 - 2 * (corners @ degrees % 2)
+    bends = np.where(degrees.sum(0) > 1, degrees**2.0, 0.0)
+    return signs, bends, halves, float(slip)
 
 
 @functools.cache
@@ -78,15 +82,18 @@ def _derivative_matrix(side: int, order: int) -> Floats:
 
 
 @functools.cache
-def _factors(basis: Basis, order: int) -> tuple[list[tuple[int, ...]], Floats]:
+def _factors(basis: TaylorBasis, order: int) -> tuple[list[tuple[int, ...]], Floats]:
     """Each partial of this order, and the factor that it brings down from each monomial."""
     partials = exponents(basis.variables, order)
-    alphas = basis.exponents.tolist()
-    return partials, np.array([[math.prod(map(math.perm, a, beta)) for a in alphas] for beta in partials], dtype=float)
+    monomials = basis.exponents.tolist()
+    factors = np.empty((len(partials), len(monomials)))
+    for row, partial in enumerate(partials):
+        factors[row] = [math.prod(map(math.perm, monomial, partial)) for monomial in monomials]
+    return partials, factors
 
 
-def to_chebyshev(basis: Basis, coefficients: Floats, partial: tuple[int, ...]) -> Floats:
-    """A partial of (monomials, cells), as (cells, side, …, side)."""
+def to_chebyshev(basis: TaylorBasis, coefficients: Floats, partial: tuple[int, ...]) -> Floats:
+    """A partial of (monomials, boxes), as (boxes, side, …, side)."""
     side = basis.degree + 1
     tensor = np.zeros((side,) * basis.variables + coefficients.shape[1:])
     tensor[tuple(basis.exponents.T)] = coefficients
@@ -95,8 +102,8 @@ def to_chebyshev(basis: Basis, coefficients: Floats, partial: tuple[int, ...]) -
     return np.moveaxis(tensor, -1, 0)
 
 
-def partial_errors(basis: Basis, models: Floats, halves: Floats, order: int) -> tuple[Floats, Floats, Floats]:
-    """For each partial of this order and each cell: its scale, a plain bound on its polynomial, and its error.
+def partial_errors(basis: TaylorBasis, models: Floats, halves: Floats, order: int) -> tuple[Floats, Floats, Floats]:
+    """For each partial of this order and each box: its scale, a plain bound on its polynomial, and its error.
 
     The error covers the rounding of `to_chebyshev`. `halves` are powers of two, so the scales are exact.
     """
@@ -108,24 +115,29 @@ def partial_errors(basis: Basis, models: Floats, halves: Floats, order: int) -> 
     return scales, np.where(lost, np.inf, sizes * scales), np.where(lost, np.inf, errors * scales)
 
 
-def cell_suprema(
-    basis: Basis, models: Floats, halves: Floats, order: int, supremum: Supremum, sign: float = 1.0
+def box_suprema(
+    basis: TaylorBasis, models: Floats, halves: Floats, order: int, supremum: Supremum, sign: float = 1.0
 ) -> tuple[Floats, Floats]:
-    """On each cell, an upper end of sign·g (order 0) or of every |∂^α g| of this order, and the error within it."""
-    (partials, factors), own = _factors(basis, order), slice(*basis.starts[order : order + 2])
+    """On each box, an upper end of sign·g (order 0) or of every |∂^α g| of this order, and the error within it."""
+    partials, factors = _factors(basis, order)
+    own = slice(basis.starts[order], basis.starts[order + 1])  # the monomials of this degree
     scales, sizes, errors = partial_errors(basis, models, halves, order)
     uppers = above(sizes + errors)
     centres = models[own] * factors[:, own].diagonal()[:, None] * scales
-    supremum.floor = max(supremum.floor, below((np.abs(centres) if order else sign * centres) - errors).max())
-    # The likeliest cells go first, so that the floor rises early and rules out the others.
+    attained = np.abs(centres) if order > 0 else sign * centres
+    supremum.floor = max(supremum.floor, below(attained - errors).max())
+    # The likeliest boxes go first, so that the floor rises early and rules out the others.
     queue = np.argsort(-uppers, axis=None, kind="stable")
-    queue, count = queue[np.isfinite(uppers.flat[queue])], 64
-    while len(queue := queue[supremum.open(uppers.flat[queue])]):
-        chosen, queue = np.sort(queue[:count]), queue[count:]
-        which, cells = np.divmod(chosen, uppers.shape[1])
-        scaled = models[:-1, cells] * (sign * scales.flat[chosen])
+    queue = queue[np.isfinite(uppers.flat[queue]) & supremum.open(uppers.flat[queue])]
+    count = FIRST_CHUNK
+    while len(queue):
+        chosen = np.sort(queue[:count])
+        queue = queue[count:]
+        which, boxes = np.divmod(chosen, uppers.shape[1])
+        scaled = models[:-1, boxes] * (sign * scales.flat[chosen])
         parts = [to_chebyshev(basis, scaled[:, which == i], partials[i]) for i in np.unique(which)]
-        found = supremum.search(np.concatenate(parts), errors.flat[chosen], both=order > 0)
-        uppers.flat[chosen] = np.minimum(found, uppers.flat[chosen])
-        count = max(64, CHUNK_FLOATS // (basis.degree + 1) ** basis.variables)
+        searched = supremum.search(np.concatenate(parts), errors.flat[chosen], both=order > 0)
+        uppers.flat[chosen] = np.minimum(searched, uppers.flat[chosen])
+        queue = queue[supremum.open(uppers.flat[queue])]
+        count = max(FIRST_CHUNK, CHUNK_FLOATS // (basis.degree + 1) ** basis.variables)
     return uppers.max(0), errors.max(0)

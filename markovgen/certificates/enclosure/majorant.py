@@ -1,4 +1,4 @@
-"""Coarse enclosures that hold on a cell of any size, in any dimension.
+"""Coarse enclosures that hold on a box of any size, in any dimension.
 
 Each function has an interval for its values, and numbers b_k with |∂^α f| ≤ k!·b_k whenever |α| = k ≥ 1. Read as a
 power series in one variable, these bound a product by their product and a composition by their composition.
@@ -33,8 +33,11 @@ class Majorant(Enclosed):
 
     @classmethod
     def of(cls, low: Floats, high: Floats, slopes: Floats) -> Self:
-        ends = np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
-        return cls(np.concatenate([*ends, np.where(np.isnan(slopes), np.inf, slopes)], axis=-2))
+        """A NaN is a bound that was lost."""
+        low = np.where(np.isnan(low), -np.inf, low)
+        high = np.where(np.isnan(high), np.inf, high)
+        slopes = np.where(np.isnan(slopes), np.inf, slopes)
+        return cls(np.concatenate([low, high, slopes], axis=-2))
 
     @classmethod
     def inputs(cls, low: Floats, high: Floats, order: int) -> Self:
@@ -61,13 +64,15 @@ class Majorant(Enclosed):
         return self.of(np.where(low == 0, 0, below(low)), above(high), up(slopes))  # a sum of zero is exact
 
     def dot(self, other: Self) -> Self:
-        (a, b, slopes), (c, d, others) = self.parts, other.parts
+        (a, b, slopes) = self.parts
+        (c, d, others) = other.parts
         corners = np.array([a * c, a * d, b * c, b * d])
-        low, high = below(corners.min(0)), above(corners.max(0))
+        low = below(corners.min(0))
+        high = above(corners.max(0))
         low = np.where((other is self) | ((a >= 0) & (c >= 0)), np.maximum(low, 0), low)
         terms = self.of(low, high, up(self._size * others + other._size * slopes + _times(slopes, others)))
-        while (count := terms.shape[-1]) > 1:
-            half = count // 2
+        while terms.shape[-1] > 1:
+            half = terms.shape[-1] // 2
             terms = terms[..., :half].plus(terms[..., half : 2 * half]).join(terms[..., 2 * half :])
         return terms[..., 0]
 
@@ -75,7 +80,8 @@ class Majorant(Enclosed):
         low, high, slopes = self.parts
         middle = low / 2 + high / 2
         radius = up(np.maximum(high - middle, middle - low))
-        size, slip = affine.size[:, 1:], affine.slip[:, 1:]
+        size = affine.size[:, 1:]
+        slip = affine.slip[:, 1:]
         radius = up(product(size, radius, -3) + product(slip, np.abs(middle), -3) + affine.slip[:, :1, None])
         middle = product(affine.middle[:, 1:], middle, -3) + affine.middle[:, :1, None]
         radius[~np.isfinite(middle)] = np.inf
@@ -83,8 +89,10 @@ class Majorant(Enclosed):
 
     def apply(self, function: str) -> Self:
         low, high, slopes = self.parts
-        (low_down, low_up), (high_down, high_up) = _value(function, low), _value(function, high)
-        least, most = np.minimum(low_down, high_down), np.maximum(low_up, high_up)
+        low_down, low_up = _value(function, low)
+        high_down, high_up = _value(function, high)
+        least = np.minimum(low_down, high_down)
+        most = np.maximum(low_up, high_up)
         orders = range(1, slopes.shape[-2] + 1)
         if function in SLOPES:
             outer = [up(SLOPES[function][k - 1] / math.factorial(k)) for k in orders]
@@ -94,16 +102,20 @@ class Majorant(Enclosed):
             distance = below(low + 1) if function == "log1p" else np.maximum(low, -high)
             inside = (distance > 0) & ((low > -1) | (function == "reciprocal"))
             inverse = np.where(inside, up(1 / distance), np.inf)
-            nearest = np.where(low > 0, low_up, np.maximum(-least, most))
-            outer = _binomials(POWERS[function], len(orders), 1.0 if function == "log1p" else nearest, inverse)
-            least, most = np.where(inside, least, -np.inf), np.where(inside, most, np.inf)
+            nearest = 1.0 if function == "log1p" else np.where(low > 0, low_up, np.maximum(-least, most))
+            outer = _binomials(POWERS[function], len(orders), nearest, inverse)
+            least = np.where(inside, least, -np.inf)
+            most = np.where(inside, most, np.inf)
         if function in DIPS:
             least = np.where((low < 0) & (high > -2), DIPS[function], least)
         elif function in ("sin", "cos"):
             reach = up((high - low) / 2)
-            least, most = np.maximum(below(least - reach), -1), np.minimum(above(most + reach), 1)
-        elif function in POWERS or function in ("exp", "sigmoid", "softplus"):
-            least = np.where((low >= 0) | (function not in POWERS), np.maximum(least, 0), least)
+            least = np.maximum(below(least - reach), -1)
+            most = np.minimum(above(most + reach), 1)
+        elif function in POWERS:
+            least = np.where(low >= 0, np.maximum(least, 0), least)
+        else:  # exp, sigmoid and softplus are positive
+            least = np.maximum(least, 0)
         return self.of(least, most, _compose(outer, slopes))
 
     def softmax(self) -> Self:
@@ -118,11 +130,13 @@ class Majorant(Enclosed):
         # Scaled by the root at the point itself, the features have a weighted mean square below 1. If D bounds the
         # weighted root mean square of their increments, the root changes by a factor within (1 − 2D − D²)^(−1/2).
         low, high, slopes = self.parts
-        share, limit = up(weight / self.shape[-1]), up(math.sqrt(self.shape[-1] / weight))
+        share = up(weight / self.shape[-1])
+        limit = up(math.sqrt(self.shape[-1] / weight))
         spread = up(np.sqrt(up(share * up((slopes * slopes).sum(-3, keepdims=True)))))
         change = _compose(_binomials(-0.5, slopes.shape[-2], 1.0, 1.0), up(2 * spread + _times(spread, spread)))
         size = np.minimum(self._size, limit)
-        low, high = np.clip(low, -limit, 0), np.clip(high, 0, limit)
+        low = np.clip(low, -limit, 0)
+        high = np.clip(high, 0, limit)
         return self.of(low, high, up(slopes + size * change + _times(slopes, change)))
 
 
@@ -138,7 +152,8 @@ def _binomials(power: float, order: int, value: Floats | float, inverse: Floats 
     """The sizes of the Taylor coefficients of x^power, or for power 0 of the logarithm, where 1/|x| is `inverse`."""
     terms = [value]
     for k in range(order):
-        terms.append(up(terms[-1] * (inverse * (abs(power - k) or 1.0) / (k + 1))))
+        factor = 1.0 if power == k else abs(power - k)  # the first derivative of the logarithm brings down nothing
+        terms.append(up(terms[-1] * (inverse * factor / (k + 1))))
     return terms[1:]
 
 
@@ -152,7 +167,8 @@ def _times(a: Floats, b: Floats) -> Floats:
 
 def _compose(outer: list[Floats | float], inner: Floats) -> Floats:
     """Σ_j outer[j − 1]·inner^j."""
-    total, power = outer[0] * inner, inner
+    total = outer[0] * inner
+    power = inner
     for j in range(1, len(outer)):
         power = _times(power, inner)
         total[..., j:, :] += outer[j] * power[..., j:, :]

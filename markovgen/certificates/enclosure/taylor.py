@@ -1,7 +1,7 @@
-"""Taylor models: on a cell x = centre + half·t with t in [−1, 1]^d, a polynomial in t and a bound on the rest.
+"""Taylor models: on a box x = centre + half·t with t in [−1, 1]^d, a polynomial in t and a bound on the rest.
 
 The rest is a power series, measured by ‖Σ a_α t^α‖ = Σ |a_α| ν^|α| with ν > 1. That norm is submultiplicative, and
-bounds every derivative on the cell, so one number serves all orders.
+bounds every derivative on the box, so one number serves all orders.
 """
 
 import functools
@@ -25,23 +25,32 @@ def exponents(variables: int, degree: int) -> list[tuple[int, ...]]:
     return [tuple(choice.count(i) for i in range(variables)) for choice in choices]
 
 
-class Basis:
+class TaylorBasis:
     """The monomials up to a total degree, and which pairs of them multiply to which."""
 
     def __init__(self, variables: int, degree: int, nu: float) -> None:
-        self.variables, self.degree, self.nu = variables, degree, nu
+        self.variables = variables
+        self.degree = degree
+        self.nu = nu
         levels = [exponents(variables, k) for k in range(degree + 1)]
         index = {alpha: i for i, alpha in enumerate(itertools.chain(*levels))}
-        self.size, self.exponents = len(index), np.array(list(index))
+        self.size = len(index)
+        self.exponents = np.array(list(index))
         self.starts = np.cumsum([0, *map(len, levels)]).astype(np.uint32)
         self.weights = np.array([float(Fraction(nu) ** k) for k in range(degree + 1)])
         # The divisors of a monomial start with 1, and read backwards they are their own cofactors.
-        divisors = [[index[beta] for beta in itertools.product(*(range(a + 1) for a in alpha))] for alpha in index]
-        self.offsets = np.cumsum([0, *map(len, divisors)]).astype(np.uint32)
-        self.pairs = np.array([pair for row in divisors for pair in zip(row, row[::-1], strict=True)], dtype=np.uint32)
+        pairs: list[tuple[int, int]] = []
+        offsets = [0]
+        for alpha in index:
+            below_alpha = itertools.product(*(range(power + 1) for power in alpha))
+            divisors = [index[beta] for beta in below_alpha]
+            pairs += zip(divisors, reversed(divisors), strict=True)
+            offsets.append(len(pairs))
+        self.offsets = np.array(offsets, dtype=np.uint32)
+        self.pairs = np.array(pairs, dtype=np.uint32)
 
 
-make_basis = functools.cache(Basis)
+make_basis = functools.cache(TaylorBasis)
 
 
 @functools.cache
@@ -56,15 +65,16 @@ def leverage(order: int, nu: float) -> float:
 class Taylor(Enclosed):
     """`data` holds the coefficients, then the error. An error that is not finite means that nothing is known."""
 
-    def __init__(self, basis: Basis, data: Floats) -> None:
+    def __init__(self, basis: TaylorBasis, data: Floats) -> None:
         super().__init__(data)
         self.basis = basis
 
     @classmethod
-    def inputs(cls, basis: Basis, centre: Floats, slopes: Floats) -> Self:
+    def inputs(cls, basis: TaylorBasis, centre: Floats, slopes: Floats) -> Self:
         """x_i = centre[i] + Σ_j slopes[i, j] t_j, exactly."""
         data = np.zeros((len(centre), basis.size + 1, centre.shape[1]))
-        data[:, 0], data[:, 1 : 1 + basis.variables] = centre, slopes
+        data[:, 0] = centre
+        data[:, 1 : 1 + basis.variables] = slopes
         return cls(basis, data)
 
     @property
@@ -115,9 +125,11 @@ class Taylor(Enclosed):
         return self.like(out)
 
     def apply(self, function: str) -> Self:
-        basis, rows = self.basis, self._rows
+        basis = self.basis
+        rows = self._rows
         reach = up(self._grades[:, 1:].sum(1) + rows[:, -1])
-        series, out = np.empty((len(rows), basis.degree + 2, rows.shape[2])), np.empty_like(rows)
+        series = np.empty((len(rows), basis.degree + 2, rows.shape[2]))
+        out = np.empty_like(rows)
         elementary.expand(elementary.FUNCTIONS.index(function), rows[:, 0].copy(), reach, series)
         products.horner(rows, self._grades, reach, series, basis.starts, basis.weights, basis.offsets, basis.pairs, out)
         return self.like(out.reshape(self.data.shape))
@@ -128,7 +140,8 @@ class Taylor(Enclosed):
         top = scores.max(-3, keepdims=True)
         shares = np.exp(scores - top)
         shift = (self.data * (shares / shares.sum(-3, keepdims=True))).sum(-3, keepdims=True)
-        shift[..., :1, :], shift[..., -1, :] = top, 0.0
+        shift[..., :1, :] = top
+        shift[..., -1, :] = 0.0
         powers = self.plus(self.like(-shift)).apply("exp")
         return powers / powers.sum(-1)[..., None]
 

@@ -16,8 +16,8 @@ from markovgen.certificates.enclosure import elementary, majorant
 from markovgen.certificates.enclosure.affine import Affine
 from markovgen.certificates.enclosure.extremes import Supremum, restrictions
 from markovgen.certificates.enclosure.majorant import Majorant
-from markovgen.certificates.enclosure.network import Network
 from markovgen.certificates.enclosure.taylor import Taylor, leverage, make_basis
+from markovgen.certificates.enclosure.unrolled import UnrolledNetwork
 
 CENTRES = [-1e6, -750.0, -230.9, -37.0, -8.0, -7.99, -2.5, -0.999, -1e-9, 0.0, 1e-30, 0.3, 1.0, 6.1, 40.0, 699.0, 1e12]
 REACHES = [1e-100, 1e-9, 0.02, 0.25, 0.9, 2.9, 12.0, 1e5]
@@ -74,7 +74,7 @@ def test_a_singularity_in_reach_gives_no_bound(name, centre, reach):
 @pytest.mark.parametrize(("half", "largest"), [(2.0**-7, 1e-4), (2.0**-30, 1e-8)], ids=["truncation", "rounding"])
 def test_a_network_is_within_its_taylor_model(oracle, random_network, settings, half, largest):
     task, weights = random_network(**settings)
-    network, rng = Network(task, weights), np.random.default_rng(1)
+    network, rng = UnrolledNetwork(task, weights), np.random.default_rng(1)
     basis = make_basis(network.inputs, 5, 1.25)
     centre, direction = rng.random(network.inputs), rng.choice([-1, 1], network.inputs)
     model = network.loss(Taylor.inputs(basis, centre[:, None], half * np.eye(network.inputs)[..., None])).data[:, 0]
@@ -86,7 +86,7 @@ def test_a_network_is_within_its_taylor_model(oracle, random_network, settings, 
 
 @given(st.integers(0, 2**32), st.integers(1, 3))
 def test_products_carry_the_worst_errors(seed, degree):
-    """With no cancellation the rule for products is an equality, so that any missing term shows."""
+    """With no canboxation the rule for products is an equality, so that any missing term shows."""
     rng, basis = np.random.default_rng(seed), make_basis(1, degree, 1.5)
     a, b = rng.random((2, degree + 2))
     model = (Taylor(basis, a[:, None]) * Taylor(basis, b[:, None])).data[:, 0]
@@ -187,7 +187,7 @@ def test_majorants_of_functions(oracle, name):
 @pytest.mark.parametrize("half", [0.5, 1e-3])
 def test_majorants_of_networks(oracle, random_network, settings, half):
     task, weights = random_network(depth=1, **settings)
-    network, rng = Network(task, weights), np.random.default_rng(2)
+    network, rng = UnrolledNetwork(task, weights), np.random.default_rng(2)
     centre = np.full((network.inputs, 1), 0.5)
     with np.errstate(all="ignore"):
         bounds = network.loss(Majorant.inputs(centre - half, centre + half, 4)).data.ravel()

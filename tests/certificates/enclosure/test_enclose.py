@@ -213,7 +213,7 @@ def test_many_inputs_are_never_worse_than_the_class(random_network, shape):
         assert not enclosure.converged
 
 
-def test_four_inputs_get_cells_when_the_effort_allows(trained_network):
+def test_four_inputs_get_boxes_when_the_effort_allows(trained_network):
     task, weights = trained_network(dim=2, task="forecast")
     low, high = (enclose(task, weights, 1, effort=effort) for effort in (0.1, 1))
     assert high.norms[0].upper < 3 * assert_sound(task, weights, high)[0] < low.norms[0].upper / 100
