@@ -7,7 +7,7 @@ import pytest
 from benchmarks.paper_tables.reference import ACTIVATION_ROWS
 from markovgen.bounds.derivatives import derivative_bounds
 from markovgen.bounds.derivatives.suprema import _FAMILIES, ACTIVATIONS, MAX_ORDER, _peak, _size, log_supremum
-from markovgen.transformer import architecture
+from markovgen.learning import settings
 
 FUNCTIONS = {
     "softplus": lambda x: mpmath.log(1 + mpmath.exp(x)),
@@ -29,7 +29,7 @@ def size(name, x, n):
 
 
 def test_every_trainable_activation_has_a_bound():
-    assert set(architecture.ACTIVATIONS) == set(ACTIVATIONS)
+    assert set(settings.ACTIVATIONS) == set(ACTIVATIONS)
 
 
 @pytest.mark.parametrize("row", ACTIVATION_ROWS, ids=lambda row: row["activation"])
