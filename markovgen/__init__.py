@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from markovgen.audits.loss_range import future_loss_range
     from markovgen.bounds.derivatives import derivative_bounds
     from markovgen.bounds.distance import distance_bound
+    from markovgen.certificates.held_out.entry import certify_losses
     from markovgen.composition.matern import matern_function
     from markovgen.distances.smooth import smooth_distance
     from markovgen.findings import write_report
     from markovgen.runs.certify import certify
+    from markovgen.runs.evaluation.evaluate import evaluate
     from markovgen.runs.job import run_job
     from markovgen.runs.saved import load_run
     from markovgen.sweeps import load_sweep, run_sweep
@@ -30,8 +32,10 @@ __all__ = [
     "audit",
     "brownian_process",
     "certify",
+    "certify_losses",
     "derivative_bounds",
     "distance_bound",
+    "evaluate",
     "future_loss_range",
     "load_audit",
     "load_run",
@@ -52,8 +56,10 @@ _HOMES = {
     "audit": "markovgen.audits.entry",
     "brownian_process": "simulators.custom.brownian",
     "certify": "markovgen.runs.certify",
+    "certify_losses": "markovgen.certificates.held_out.entry",
     "derivative_bounds": "markovgen.bounds.derivatives",
     "distance_bound": "markovgen.bounds.distance",
+    "evaluate": "markovgen.runs.evaluation.evaluate",
     "future_loss_range": "markovgen.audits.loss_range",
     "load_audit": "markovgen.audits.entry",
     "load_run": "markovgen.runs.saved",

@@ -5,7 +5,7 @@ from typing import Any
 
 from simulators.base import Process
 from simulators.errors import check_choice
-from simulators.mixing.base import AssumedMixing, Mixing
+from simulators.mixing.base import AssumedMixing, Mixing, NoMixing
 from simulators.registry import Registry
 
 __all__ = ["PROCESSES", "Process", "mixing_of", "process"]
@@ -35,9 +35,12 @@ def process(name: str, /, **parameters: Any) -> Process:
     return kind(**parameters)
 
 
-def mixing_of(process: Process) -> Mixing | None:
+def mixing_of(process: Process) -> Mixing:
     """Its mixing bound, which counts as proved only for the catalogue's own classes. A subclass may step otherwise."""
     mixing = process.mixing_bound()
-    if mixing is None or mixing.kind == "assumed" or type(process) is PROCESSES.get(process.name):
+    if mixing is None:
+        cause = "is a control, with no mixing bound" if process.breaks else "has no stated mixing bound"
+        return NoMixing(f"{process.name} {cause}")
+    if mixing.kind == "assumed" or type(process) is PROCESSES.get(process.name):
         return mixing
     return AssumedMixing(mixing)

@@ -48,7 +48,7 @@ def main(dim: int) -> None:
             task = context.task
             whole_class = class_bounds(score.weights, task.architecture, task.target.name, task.loss.name, 1)
             norm = 10 ** whole_class.log10_norms[0]
-            own = abs(score.future_risks[scenario].value - score.empirical_risk)
+            own = abs(score.future_risks[scenario][0].value - score.empirical_risk)
             rows.append([own, *(gaps[scenario, replica].value for gaps in found.values()), norm * w1])
         print("{:6} {:12.1e} {:10.3g} {:12.3g} {:16.1e}".format(scenario.n, *np.median(rows, axis=0)))
     shares = [gap.value / found["long"][key].value for key, gap in found["default"].items()]

@@ -28,11 +28,18 @@ def show_run(document: RunDocument, folder: Path, as_json: bool) -> None:
 
 
 def _show_summary(console: Console, document: RunDocument) -> None:
-    console.print(headline.on_the_risk(document).text, style="bold")
+    first, *others = headline.on_the_risk(document)
+    console.print(first.text, style="bold")
+    for answer in others:
+        console.print(f"\n{answer.text}")
     console.print(f"\n{words.subject(document)}", style="dim")
     for title, summaries in series(document).items():
         console.print(f"\n{title}")
-        console.print(_table(summaries))
+        noisy = any(summary.noisy_gap for summary in summaries)
+        console.print(_table([_entries(summary, noisy) for summary in summaries]))
+        if held_out := [_held_out_entries(summary) for summary in summaries if summary.held_out_states]:
+            console.print()
+            console.print(_table(held_out))
     console.print(f"\n{words.kinds(document)}\n", style="dim")
     if document.checks:
         checks = Table.grid(padding=(0, 2))
@@ -45,10 +52,8 @@ def _show_summary(console: Console, document: RunDocument) -> None:
     console.print()
 
 
-def _table(summaries: list[Summary]) -> Table:
+def _table(entries: list[dict[str, str]]) -> Table:
     """A column that would be empty is left out."""
-    noisy = any(summary.noisy_gap for summary in summaries)
-    entries = [_entries(summary, noisy) for summary in summaries]
     headings = [heading for heading in entries[0] if any(each[heading] not in EMPTY for each in entries)]
     columns = (Column(heading, justify="right") for heading in headings)
     table = Table(*columns, box=None, pad_edge=False, collapse_padding=True)
@@ -68,6 +73,16 @@ def _entries(summary: Summary, with_error: bool) -> dict[str, str]:
         "gap bound": _bound(summary.bound, summary.vacuous),
         "W1": number(summary.median(lambda row: row.w1)),
         f"{summary.distance_name} bound": _bound(distance.value, distance.vacuous) if distance else "",
+    }
+
+
+def _held_out_entries(summary: Summary) -> dict[str, str]:
+    return {
+        "N": str(summary.n),
+        "held out": str(summary.held_out_states),
+        "held-out risk": number(summary.median(lambda row: row.held_out_risk)),
+        "future risk": number(summary.median(lambda row: row.held_out_future_risk)),
+        "held-out bound": _bound(summary.held_out_bound, summary.held_out_vacuous),
     }
 
 

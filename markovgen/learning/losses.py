@@ -6,12 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Loss(ABC):
     name: str
     formula: str
     classifies: ClassVar[bool] = False  # then a label is 1 at its class and 0 elsewhere
+    of_log_odds: ClassVar[bool] = False  # whether it reads the outputs as log-probabilities, up to a constant
+    ceiling: ClassVar[float | None] = None  # a bound that holds whatever the outputs and labels
 
     @abstractmethod
     def of(self, outputs: Any, labels: Any, xp: Any) -> Any: ...
@@ -22,6 +26,10 @@ class Loss(ABC):
     @abstractmethod
     def limits(self, radius: float, outputs: int) -> tuple[float, float]:
         """Bounds on the loss and on its gradient's Euclidean norm, where ‖y‖ + ‖y′‖ ≤ radius."""
+
+    def largest(self, widths: Any) -> float:
+        """A bound on the loss where each |y_i − y′_i| ≤ widths[i]. This one is for a loss that rises with each."""
+        return float(self.of(widths, 0.0, np))
 
 
 @dataclass(frozen=True)
@@ -72,9 +80,14 @@ class Hinge(Loss):
     def limits(self, radius: float, outputs: int) -> tuple[float, float]:
         return 1 + math.sqrt(2) * radius, math.sqrt(2)
 
+    def largest(self, widths: Any) -> float:
+        """Where no two outputs differ by more than the largest of `widths`."""
+        return 1 + float(np.max(widths))
+
 
 class CrossEntropy(Loss):
     classifies = True
+    of_log_odds = True
 
     def of(self, outputs: Any, labels: Any, xp: Any) -> Any:
         shifted = outputs - xp.amax(outputs, -1)[..., None]

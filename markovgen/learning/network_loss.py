@@ -49,20 +49,16 @@ class TrainedModel:
         return torch.from_numpy(np.array(array, dtype=np.float64, order="C")).to(self.device)
 
 
-def losses_at(task: Task[ModelFamily], model: TrainedModel, points: Floats) -> Floats:
-    """g at (points, span·dim), or at (points, span, dim)."""
-    x = points.reshape(len(points), task.span, -1)
-    with np.errstate(over="ignore", invalid="ignore"):  # whoever takes the mean sees that it is not finite
-        return task.losses(model(task.inputs(x)), x, np)
-
-
 class NetworkLoss:
     def __init__(self, task: Task[ModelFamily], weights: Mapping[str, Any], device: str = "cpu") -> None:
         self.task = task
         self.model = TrainedModel(task.architecture, weights, device)
 
     def __call__(self, points: Floats) -> Floats:
-        return losses_at(self.task, self.model, points)
+        """g at (points, span·dim), or at (points, span, dim)."""
+        x = points.reshape(len(points), self.task.span, -1)
+        with np.errstate(over="ignore", invalid="ignore"):  # whoever takes the mean sees that it is not finite
+            return self.task.losses(self.model(self.task.inputs(x)), x, np)
 
     def sampled_slope(self) -> GridNorms:
         """For a g that autograd cannot follow: each point of the grid against a neighbour along one axis."""

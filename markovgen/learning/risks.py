@@ -28,27 +28,44 @@ class Risk:
 
 
 def expected_loss(loss: Callable[[Floats], Floats], law: Law, samples: int, rng: np.random.Generator) -> Risk:
-    """A sum over the law's atoms, else quadrature in at most three random coordinates, else Monte Carlo."""
+    return expected_losses(lambda points: loss(points)[None], law, samples, rng)[0]
+
+
+def expected_losses(losses: Callable[[Floats], Floats], law: Law, samples: int, rng: np.random.Generator) -> list[Risk]:
+    """A sum over the law's atoms, else quadrature in at most three random coordinates, else Monte Carlo.
+
+    `losses` gives several at once, as (losses, points). The first decides when a rule is fine enough.
+    """
     if atoms := _atoms(law):
-        return Risk(float((atoms.weights * loss(atoms.points)).sum()), 0.0, "numerical")
+        return [Risk(value, 0.0, "numerical") for value in _integrals(losses, atoms).tolist()]
     sizes, enough = REFINEMENTS.get(law.random_dim, ((), 0.0))
-    value = error = math.inf
+    values = errors = np.full(1, math.inf)
     for nodes in sizes:
         if (rule := _rule(law, nodes)) is None:
             break
-        previous = value
-        value = float((rule.weights * loss(rule.points)).sum())
-        error = abs(value - previous)
-        if error <= enough * value:
+        previous = values
+        values = _integrals(losses, rule)
+        with np.errstate(invalid="ignore"):
+            errors = np.abs(values - previous)
+        if errors[0] <= enough * values[0]:
             break
-    if error < math.inf:
-        return Risk(value, error, "numerical")
-    return sample_mean(loss(law.sample(samples, rng)))
+    if errors[0] < math.inf:
+        return [Risk(value, error, "numerical") for value, error in zip(values.tolist(), errors.tolist(), strict=True)]
+    return sample_means(losses(law.sample(samples, rng)))
+
+
+def sample_means(draws: Floats) -> list[Risk]:
+    """Of each row."""
+    return [sample_mean(row) for row in draws]
 
 
 def sample_mean(draws: Floats) -> Risk:
     """Of independent draws, with its standard error."""
     return Risk(float(draws.mean()), float(draws.std(ddof=1)) / math.sqrt(len(draws)), "estimated")
+
+
+def _integrals(losses: Callable[[Floats], Floats], rule: Quadrature) -> Floats:
+    return (rule.weights * losses(rule.points)).sum(axis=1)
 
 
 @functools.lru_cache(maxsize=16)

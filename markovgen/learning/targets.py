@@ -12,6 +12,15 @@ from simulators.registry import Registry
 
 
 @dataclass(frozen=True)
+class LabelRange:
+    """What is known of every label, before any is seen."""
+
+    low: float  # of each output
+    high: float
+    norm: float = math.inf  # a bound on the Euclidean norm
+
+
+@dataclass(frozen=True)
 class Target:
     name: str
     formula: str
@@ -21,6 +30,10 @@ class Target:
     def limits(self, inputs: int, outputs: int) -> tuple[float, float] | None:
         """Proved bounds on the Euclidean norm of f*, and of each of its first partial derivatives, on the cube."""
         return None
+
+    def label_range(self, inputs: int, outputs: int) -> LabelRange | None:
+        limits = self.limits(inputs, outputs)
+        return limits and LabelRange(-limits[0], limits[0], limits[0])
 
     def act(self, points: Floats, rng: np.random.Generator) -> Floats | None:
         """If f* has a group of symmetries: each row of `points`, moved by a random one of them."""
@@ -39,12 +52,17 @@ class SmoothTarget(Target):
     derivative_bound: Callable[[int, int], float]
     """(order, window·dim) -> a bound on each partial derivative of each output on the cube. Order 0 bounds |f*|."""
     per_coordinate: bool = False
+    signed: bool = True  # whether it can be negative
 
     def outputs(self, dim: int) -> int:
         return dim if self.per_coordinate else 1
 
     def limits(self, inputs: int, outputs: int) -> tuple[float, float]:
         return self.derivative_bound(0, inputs) * outputs**0.5, self.derivative_bound(1, inputs) * outputs**0.5
+
+    def label_range(self, inputs: int, outputs: int) -> LabelRange:
+        size = self.derivative_bound(0, inputs)
+        return LabelRange(-size if self.signed else 0.0, size)
 
 
 def _sine(x: Any, xp: Any) -> Any:
@@ -63,6 +81,7 @@ _ALL = (
         "the mean of x²/2 over the window's entries",
         lambda x, xp: (x * x / 2).mean((-2, -1))[..., None],
         lambda order, inputs: 0.5 if order == 0 else (order <= 2) / inputs,
+        signed=False,
     ),
     SmoothTarget(
         "ridge",
@@ -76,6 +95,14 @@ _ALL = (
         lambda x, xp: _sine(x[..., -1, :], xp),
         lambda order, inputs: math.tau ** (order - 1),
         per_coordinate=True,
+    ),
+    SmoothTarget(
+        "next",
+        "the next state itself",
+        lambda x, xp: x[..., -1, :],
+        lambda order, inputs: 1.0 if order <= 1 else 0.0,
+        per_coordinate=True,
+        signed=False,
     ),
 )
 TARGETS: Registry[SmoothTarget] = Registry({target.name: target for target in _ALL})

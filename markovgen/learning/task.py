@@ -9,7 +9,7 @@ import numpy as np
 from markovgen.common.windows import windows
 from markovgen.learning.family import ModelFamily
 from markovgen.learning.losses import Loss
-from markovgen.learning.targets import Target
+from markovgen.learning.targets import LabelRange, Target
 from simulators.arrays import Floats
 from simulators.errors import InputError
 
@@ -57,8 +57,10 @@ class Task(Objective[Family]):
 
     def target_limits(self) -> tuple[float, float] | None:
         """Proved bounds on the Euclidean norm of the target, and of each of its first partial derivatives."""
-        states = 1 if self.forecast else self.architecture.window
-        return self.target.limits(states * self.architecture.dim, self.architecture.outputs)
+        return self.target.limits(self._target_inputs, self.architecture.outputs)
+
+    def label_range(self) -> LabelRange | None:
+        return self.target.label_range(self._target_inputs, self.architecture.outputs)
 
     def refuse_ties(self, x: Floats) -> None:
         """Where the target's two largest outputs are equal, rounding would choose the class."""
@@ -71,6 +73,11 @@ class Task(Objective[Family]):
                 f"--loss {self.loss.name} takes the target's largest output as the class, and two outputs tie at the "
                 f"state {shorten(str(state), 60)}; choose a target with one largest output there, or another loss"
             )
+
+    @property
+    def _target_inputs(self) -> int:
+        states = 1 if self.forecast else self.architecture.window
+        return states * self.architecture.dim
 
     def _target_values(self, x: Any, xp: Any) -> Any:
         return self.target.function(x[..., -1:, :] if self.forecast else x, xp)

@@ -8,6 +8,7 @@ from markovgen.runs.models import stored_architecture
 from markovgen.runs.plan import RunPlan
 from markovgen.runs.settings import storable
 from markovgen.runs.stages.context import Context
+from markovgen.runs.stages.held_out import with_held_out
 from markovgen.runs.stages.networks import score_networks, train_networks
 from markovgen.runs.stages.rows import make_rows, network_spectra
 
@@ -22,7 +23,9 @@ def run_pipeline(plan: RunPlan, device: str = "cpu", jobs: int = 1, progress: Pr
     with context.stage("score"):
         scores = score_networks(sample, trained)
     with context.stage("bound"):
-        rows = make_rows(sample, scores)
+        suprema = sample.loss_suprema(scores)
+    with context.stage("held_out"):
+        rows = with_held_out(sample, scores, suprema, make_rows(sample, scores))
     examination = sample.examine(scores, rows)
     document = RunDocument(
         **vars(examination),

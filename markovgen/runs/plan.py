@@ -10,7 +10,7 @@ from markovgen.common.settings import declarations, flag
 from markovgen.learning.family import ModelFamily
 from markovgen.learning.losses import ALL_LOSSES
 from markovgen.learning.task import Objective
-from markovgen.runs.data.source import DataSource, check_size
+from markovgen.runs.data.source import MAX_STORED, DataSource, check_size
 from markovgen.runs.models import family_of
 from markovgen.runs.registries import DATA_SOURCES
 from markovgen.runs.settings import RunSettings, check_settings
@@ -18,7 +18,6 @@ from markovgen.runs.targets import is_drawn
 from simulators.errors import check_choice, check_int
 
 MAX_PARTIALS = 500
-MAX_STORED = 10**8  # numbers in the paths, and in the weights
 MAX_ROWS = 10**6
 USUAL_DECAY = 1e-6
 PENALTIES = {"complexity": 1e-6, "f1-product": 1e-8}  # by regulariser. That of weight decay depends on the data

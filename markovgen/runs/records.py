@@ -103,6 +103,16 @@ class Row:
     adversarial_gap: float | None = None
     adversarial_gap_error: float | None = None
     adversarial_gap_kind: str | None = None
+    held_out_n: int | None = None  # states
+    held_out_risk: float | None = None
+    held_out_bound: float | None = None  # on `held_out_future_risk`
+    held_out_kind: str | None = None
+    held_out_vacuous: bool | None = None
+    held_out_reason: str | None = None  # why the bound is vacuous, or absent
+    held_out_loss_max: float | None = None
+    held_out_change: str | None = None  # what was done to the model or the loss to bound it
+    held_out_future_risk: float | None = None  # after that change
+    held_out_future_risk_error: float | None = None
     # Only some models, targets or losses have these.
     error_rates: ErrorRates | None = inline()
     constant: ConstantRisk | None = inline()

@@ -77,6 +77,16 @@ class RunSettings(LearnerSettings):
     delta: float = setting(
         0.05, real(0, 1, open_low=True, open_high=True), "The chance that the bound may fail.", BOUND
     )
+    held_out_ratio: float = setting(
+        1.0, real(0, 100), "Hold out the next N times this many states, for a certificate; 0 for none.", BOUND, "path"
+    )
+    loss_cap: float | None = setting(
+        None,
+        optional(real(0, math.inf, open_low=True, open_high=True)),
+        "Certify the loss capped at this, where nothing else bounds it.",
+        BOUND,
+        "path",
+    )
     assume_kappa: float | None = setting(
         None, optional(real(0, 1, open_high=True)), "Test this κ in place of the true.", BOUND, "chain"
     )
@@ -84,7 +94,12 @@ class RunSettings(LearnerSettings):
         tuple(CHECKS), Rule(_check_checks, list), "The checks to run, or none.", BOUND, "chain"
     )
     effort: float = setting(
-        1.0, real(0, MAX_EFFORT), "Work for each certificate; 0 for none.", BOUND, "chain", "transformer"
+        1.0,
+        real(0, MAX_EFFORT),
+        "Work for each certificate from the training risk; 0 for none.",
+        BOUND,
+        "chain",
+        "transformer",
     )
     adversaries: int = setting(
         4,
@@ -115,6 +130,11 @@ class RunSettings(LearnerSettings):
         """The number of states that one loss depends on: a forecast adds the next state to the window."""
         return self.window + self.forecast
 
+    def held_out_states(self, n: int) -> int:
+        """After a training path of length n. There are none if they would not fill one window."""
+        states = round(self.held_out_ratio * n)
+        return states if states >= self.span else 0
+
 
 def check_settings(given: RunSettings) -> RunSettings:
     """Each setting's own rule, and then the rules between them. The result is in normal form."""
@@ -128,6 +148,8 @@ def check_settings(given: RunSettings) -> RunSettings:
         raise InputError(
             f"--t {settings.t[0]} is before the end of a path of --n {settings.n[-1]}; every t must be ≥ N"
         )
+    if isinstance(settings.target, str) and settings.target == "next" and not settings.forecast:
+        raise InputError("--target next is the state after the window; use --task forecast, or leave --task out")
     if "duality" in settings.checks and not settings.distances:
         raise InputError("the check `duality` needs each path's distance; add --distances, or leave it out of --checks")
     return settings

@@ -33,12 +33,24 @@ EARLIEST_ROW: Json = dict.fromkeys(
 EARLIEST_DISTANCES: Json = {"surely_above": None, "possibly_above": None}
 EARLIEST_TRANSIENT: Json = {"upper": None, "error": [], "kind": "numerical"}
 
+# Runs from before the held-out certificate are told by the lack of its settings.
+LATER_SETTINGS: Json = {"held_out_ratio": 0.0, "loss_cap": None}
+LATER_ROW: Json = dict.fromkeys(
+    f"held_out_{name}"
+    for name in (
+        *("n", "risk", "bound", "kind", "vacuous", "reason"),
+        *("loss_max", "change", "future_risk", "future_risk_error"),
+    )
+)
+
 
 def upgraded(stored: Json) -> Json:
     """A copy with today's fields. Whatever is malformed is left for the reader to name."""
     if "unused_settings" not in stored:
         stored = _from_the_earliest(stored)
     stored = {"checksums": None} | stored
+    if isinstance(stored.get("settings"), dict) and LATER_SETTINGS.keys().isdisjoint(stored["settings"]):
+        stored = _filled_in(stored, settings=LATER_SETTINGS, rows=LATER_ROW)
     return _filled_in(stored, process={"own": False})
 
 

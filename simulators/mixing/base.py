@@ -51,6 +51,20 @@ class Independent(Mixing):
 
 
 @dataclass(frozen=True)
+class NoMixing(Mixing):
+    """For a process of which no bound is known. Every certificate from it is vacuous."""
+
+    why: str
+    kind = "assumed"
+
+    def total_variation(self, lags: Floats) -> Floats:
+        return np.ones(len(lags))
+
+    def doubts(self) -> str:
+        return self.why
+
+
+@dataclass(frozen=True)
 class StatedMixing(Mixing):
     """A user's function from a lag to a bound on the total variation from any state."""
 

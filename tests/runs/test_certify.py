@@ -69,7 +69,7 @@ def test_a_run_of_the_first_format_is_certified():
 def test_the_slack_figure_has_every_rung_in_a_possible_order(run):
     longest = summary.leading(document_of(run))
     first = {rung.label: rung.log10[0] for rung in slack.ladder(longest)}
-    assert len(first) == 8
+    assert len(first) == 9
     assert first["observed gap"] < first["spectral certificate"] < first["certified norm × explicit bound"]
     assert first["observed gap"] < first["certified norm × measured W1"] < first["certified norm × explicit bound"]
     assert first["observed gap"] < first["adversarial gap in the class"] < first["class norm × explicit bound"]
@@ -104,7 +104,9 @@ def own_chain():
 )
 def test_no_risk_is_called_certified_unless_all_that_it_rests_on_is_proved(tmp_path, make, settings, kind):
     process = make()
-    run = mg.run_job(process, n=20000, out=tmp_path, **QUICK | {"replicas": 1, "checks": "none"}, **settings)
+    run = mg.run_job(
+        process, n=20000, out=tmp_path, **QUICK | {"replicas": 1, "checks": "none", "held_out_ratio": 0}, **settings
+    )
     assert run.rows[0]["bound_kind"] == kind
     assert "certifi" not in (tmp_path / "report.html").read_text("utf-8").lower()
     if make is own_chain:

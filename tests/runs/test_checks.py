@@ -18,7 +18,7 @@ from markovgen.runs.stages.transients import measure_transients
 
 @pytest.fixture(scope="module")
 def rows():
-    return run_pipeline(plan_run(n=256, replicas=16, steps=50)).document.rows
+    return run_pipeline(plan_run(n=256, replicas=16, steps=50, held_out_ratio=0)).document.rows
 
 
 def verdicts(document):

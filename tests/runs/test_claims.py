@@ -35,7 +35,7 @@ def test_the_headline_gives_the_median_as_a_median_and_the_largest_factor_as_the
     printed, rows, _ = summary("--param sigma=0.25 --n 64,256 --replicas 5 --checks gap")
     factors = [row["risk_bound"] / row["empirical_risk"] for row in rows if row["n"] == 256]
     middle, least, largest = map(
-        float, re.search(r"median bound is (\S+) .* from (\S+) to (\S+) times", printed).groups()
+        float, re.search(r"median bound is (\S+) .*? from (\S+) to (\S+) times", printed).groups()
     )
     assert (middle, least) == pytest.approx((median(factors), min(factors)), rel=0.01)
     assert max(factors) <= largest <= 1.01 * max(factors)
@@ -113,7 +113,7 @@ def test_no_probability_is_given_where_there_is_no_bound(summary):
 
 
 def test_a_vacuous_check_is_not_reported_as_a_success(summary):
-    printed, _, page = summary("--window 4 --n 64 --effort 0.1 --no-distances --risk-samples 500")
+    printed, _, page = summary("--window 4 --n 64 --effort 0.1 --no-distances --risk-samples 500 --held-out-ratio 0")
     for text in (printed, page):
         assert "No check failed" not in text
         assert "No check was decisive. Vacuous, with no chance to fail: gap." in text

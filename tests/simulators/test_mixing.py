@@ -126,7 +126,7 @@ def test_every_valid_process_has_a_proved_bound_in_any_dimension_and_no_control_
     process = mg.process(name) if name == "tokens" else mg.process(name, dim=64)
     mixing = mixing_of(process)
     if process.breaks:
-        assert mixing is None
+        assert (mixing.kind, mixing.total_variation(LAGS).min()) == ("assumed", 1)
         return
     bound = mixing.likely(10**7, 1e-4).total_variation(np.array([1, 1e3, 1e15]))
     assert mixing.kind == "proved"

@@ -8,7 +8,7 @@ import simulators
 from markovgen.learning.family import Cost, ModelFamily
 from markovgen.learning.task import Objective, Task
 from markovgen.runs.data.chain_cost import chain_cost
-from markovgen.runs.data.source import DataSource, check_size
+from markovgen.runs.data.source import MAX_STORED, DataSource, check_size
 from markovgen.runs.settings import RunSettings
 from markovgen.runs.targets import choose_target, is_drawn
 from markovgen.transformer.family import is_smooth
@@ -33,6 +33,8 @@ class ChainSource(DataSource):
         if "conditional" in settings.future and not process.markov:
             raise InputError(f"the last state of {process.name} does not give its future; use --future marginal")
         check_size("--window × --dim", settings.span * process.dim, MAX_INPUTS)
+        held_out = settings.replicas * settings.held_out_states(settings.n[-1]) * process.dim
+        check_size("--replicas × --n × --dim × --held-out-ratio", held_out, MAX_STORED)
         chosen = choose_target(settings, process.dim)
         self.target = chosen.target
         self.name = process.name
@@ -47,7 +49,10 @@ class ChainSource(DataSource):
 
     @classmethod
     def defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        if not is_drawn(given.get("target")):
+        target = given.get("target")
+        if isinstance(target, str) and target == "next":
+            return {"task": "forecast"}
+        if not is_drawn(target):
             return {}
         # In the second paper's 15 dimensions a distance is slow to measure, and near the cube's diameter.
         defaults = {"loss": "euclidean", "risk_samples": 2**13, "distances": False, "penalty": 2e-3}

@@ -6,15 +6,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from markovgen.certificates.held_out.certificate import Certifier, HeldOutCertificate, bound_at, for_an_unseen_path
+from markovgen.certificates.held_out.scorer import Scorer
+from markovgen.certificates.network import LossFacts
 from markovgen.common.seeds import Purpose
 from markovgen.common.windows import windows
 from markovgen.composition.targets import predicted
-from markovgen.learning.network_loss import TrainedModel, losses_at
-from markovgen.learning.risks import Risk, expected_loss
+from markovgen.learning.risks import Risk, expected_losses
+from markovgen.learning.targets import LabelRange
 from markovgen.learning.task import Examples
 from markovgen.runs.records import Decomposition, Examination, Row, Scenario
 from markovgen.runs.stages.adversaries import with_adversaries
-from markovgen.runs.stages.certificates import bound_networks, distance_bounds
+from markovgen.runs.stages.certificates import bound_networks, distance_bounds, study_losses
 from markovgen.runs.stages.checking import run_checks
 from markovgen.runs.stages.context import ChainContext
 from markovgen.runs.stages.curves import make_curves
@@ -22,8 +25,10 @@ from markovgen.runs.stages.distances import training_distances, with_distances
 from markovgen.runs.stages.forecast import decompose
 from markovgen.runs.stages.sample import NetworkKey, Sample, Score
 from markovgen.transformer.family import is_smooth
+from simulators import mixing_of
 from simulators.arrays import Floats
 from simulators.laws import Law
+from simulators.mixing.base import NoMixing
 from simulators.streams import generator
 
 FRESH_POINTS = 2048  # for an error rate, and for how a network treats a symmetry
@@ -35,22 +40,31 @@ class ChainSample(Sample):
     def __init__(self, context: ChainContext) -> None:
         settings = context.settings
         context.process.law()  # a user's process estimates its constants here: once, and before any thread asks
-        paths = context.process.simulate(settings.n[-1], settings.replicas, settings.seed, jobs=context.jobs)
-        super().__init__(context, paths)
+        longest = settings.n[-1]
+        length = longest + settings.held_out_states(longest)
+        self._whole_paths = context.process.simulate(length, settings.replicas, settings.seed, jobs=context.jobs)
+        super().__init__(context, self._whole_paths[:, :longest])
+        self._mixing = mixing_of(context.process)
+        self._certifiers: dict[int, Certifier] = {}
+        self._facts: dict[NetworkKey, LossFacts] = {}
         if context.task.loss.classifies:
             self._refuse_ties()
 
     def examples(self, n: int, replicas: range) -> Examples:
         return self.context.task.examples(self.paths[replicas.start : replicas.stop, :n])
 
-    def future_risks(self, model: TrainedModel, n: int, replica: int) -> dict[Scenario, Risk]:
+    def future_risks(self, scorer: Scorer, n: int, replica: int) -> dict[Scenario, list[Risk]]:
         context = self.context
-        loss = functools.partial(losses_at, context.task, model)
+        task = context.task
+
+        def losses(points: Floats) -> Floats:
+            x = points.reshape(len(points), task.span, -1)
+            return scorer(task.inputs(x), task.labels(x, np))
 
         @functools.cache
-        def risk(law: Law) -> Risk:
+        def risk(law: Law) -> list[Risk]:
             rng = generator(context.settings.seed, Purpose.RISK, n, replica)
-            return expected_loss(loss, law, context.settings.risk_samples, rng)
+            return expected_losses(losses, law, context.settings.risk_samples, rng)
 
         return {scenario: risk(context.law(scenario, self.paths[replica, :n])) for scenario in context.scenarios(n)}
 
@@ -79,6 +93,35 @@ class ChainSample(Sample):
         constants = self.context.process.constants
         return self.context.task.span == 1 and constants.kappa.value == 0 and constants.provenance == "proved"
 
+    def label_range(self) -> LabelRange | None:
+        return self.context.task.label_range()
+
+    def held_out_examples(self, n: int, replica: int) -> Examples | None:
+        states = self.context.settings.held_out_states(n)
+        return self.context.task.examples(self._whole_paths[replica, n : n + states]) if states else None
+
+    def certifier(self, n: int, replica: int) -> Certifier | str:
+        settings = self.context.settings
+        if isinstance(self._mixing, NoMixing):
+            return self._mixing.why
+        if n not in self._certifiers:
+            count = settings.held_out_states(n) - settings.span + 1
+            mixing = for_an_unseen_path(self._mixing, count, settings.delta)
+            self._certifiers[n] = Certifier(mixing, count, settings.span, settings.delta)
+        return self._certifiers[n]
+
+    def held_out_bound(
+        self, certificate: HeldOutCertificate, certifier: Certifier, scenario: Scenario, replica: int
+    ) -> float:
+        first_state = scenario.t - certifier.span + 1
+        if scenario.future == "conditional":
+            return bound_at(certificate, certifier.mixing, first_state - scenario.n)
+        return bound_at(certificate, certifier.mixing, first_state)
+
+    def loss_suprema(self, scores: Mapping[NetworkKey, Score]) -> dict[NetworkKey, float]:
+        self._facts = study_losses(self.context, scores)
+        return {network: facts.enclosure.values.upper for network, facts in self._facts.items() if facts.enclosure}
+
     def examine(self, scores: Mapping[NetworkKey, Score], rows: list[Row]) -> Examination:
         context = self.context
         with context.stage("score"):
@@ -88,7 +131,7 @@ class ChainSample(Sample):
             forecast = self._decomposition()
         with context.stage("bound"):
             bounds = distance_bounds(context)
-            rows, path_length = bound_networks(context, rows, scores, bounds)
+            rows, path_length = bound_networks(context, rows, scores, self._facts, bounds)
         with context.stage("adversary"):
             rows = with_adversaries(context, rows, self.paths, scores)
         with context.stage("check"):
@@ -113,7 +156,7 @@ class ChainSample(Sample):
 
     def _refuse_ties(self) -> None:
         task = self.context.task
-        for path in self.paths:
+        for path in self._whole_paths:
             task.refuse_ties(windows(path, task.span))
         if atoms := self.context.process.law(window=task.span).atoms():
             task.refuse_ties(atoms.points.reshape(len(atoms.points), task.span, -1))

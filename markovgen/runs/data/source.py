@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from markovgen.runs.stages.context import Context
     from markovgen.runs.stages.sample import Sample
 
+MAX_STORED = 10**8  # numbers in the paths, and in the weights
+
 
 class DataSource(ABC):
     """The constructor refuses what is wrong with the data, and sets the attributes below."""

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from markovgen.certificates.held_out.scorer import Scorer
 from markovgen.common.seeds import Purpose
-from markovgen.learning.network_loss import TrainedModel
-from markovgen.learning.risks import Risk, sample_mean
+from markovgen.learning.risks import Risk, sample_means
 from markovgen.learning.task import Examples
 from markovgen.runs.data.labelled_table import LabelledTable
 from markovgen.runs.records import Scenario
@@ -26,10 +26,8 @@ class TableSample(Sample):
     def examples(self, n: int, replicas: range) -> Examples:
         return self._examples(self._orders[replicas.start : replicas.stop, :n])
 
-    def future_risks(self, model: TrainedModel, n: int, replica: int) -> dict[Scenario, Risk]:
-        inputs, labels = self._held_out
-        losses = self.context.objective.loss.of(model(inputs), labels, np)
-        return dict.fromkeys(self.context.scenarios(n), sample_mean(losses))
+    def future_risks(self, scorer: Scorer, n: int, replica: int) -> dict[Scenario, list[Risk]]:
+        return dict.fromkeys(self.context.scenarios(n), sample_means(scorer(*self._held_out)))
 
     def fresh_examples(self, rng: np.random.Generator) -> Examples:
         return self._held_out

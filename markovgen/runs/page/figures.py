@@ -60,7 +60,10 @@ def risks(axes: Axes, summaries: list[Summary]) -> None:
     bounds = _medians(summaries, lambda row: row.risk_bound)
     bounds[[summary.vacuous for summary in summaries]] = np.nan
     constant = _medians(summaries, lambda row: row.constant.constant_risk if row.constant else None)
-    _line(axes, n, bounds, "v-", ORANGE, f"future risk's bound ({summaries[-1].bound_kind})")
+    held_out = _medians(summaries, lambda row: row.held_out_bound)
+    held_out[[summary.held_out_vacuous for summary in summaries]] = np.nan
+    _line(axes, n, bounds, "v-", ORANGE, f"bound from the training risk ({summaries[-1].bound_kind})")
+    _line(axes, n, held_out, "D-", PURPLE, f"held-out bound ({summaries[-1].held_out_kind})")
     _line(axes, n, _medians(summaries, lambda row: row.future_risk), "o-", BLUE, "future risk")
     _line(axes, n, _medians(summaries, lambda row: row.empirical_risk), "s--", GREEN, "training risk")
     _line(axes, n, constant, "_:", GREY, "risk of a constant")

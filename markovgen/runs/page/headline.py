@@ -1,8 +1,10 @@
-"""A run's two answers: what is known of the future risk, and what the checks found."""
+"""A run's answers: what each certificate says of the future risk, and what the checks found."""
 
 from dataclasses import dataclass
 from statistics import median
 
+from markovgen.certificates.held_out.bounded import CHANGE_WORDS
+from markovgen.certificates.held_out.certificate import STANDINGS
 from markovgen.common.text import count, joined
 from markovgen.pages.numbers import confidence, number, rounded
 from markovgen.pages.parts import Tone
@@ -12,6 +14,7 @@ from markovgen.runs.records import Verdict
 
 GUARANTEED = ("certified", "proved")
 ABOUT_KAPPA = ("transient", "coverage")  # the checks that reject a claimed κ
+TRAINING_LEADS_UP_TO = 2  # inputs. With more, the certificate from the training risk is often vacuous
 
 
 @dataclass(frozen=True)
@@ -20,28 +23,82 @@ class Headline:
     tone: Tone
 
 
-def on_the_risk(document: RunDocument) -> Headline:
+def on_the_risk(document: RunDocument) -> list[Headline]:
+    """First the certificate that leads, and then the other if it says something."""
     summary = leading(document)
-    where = f"At N = {summary.n}"
+    where = f"N = {summary.n}"
     if len(titles := list(series(document))) > 1:
         where += f" ({titles[0]})"
+    probability = confidence(document.settings.delta)
+    from_training = _from_training(summary, where, probability)
+    held_out = _from_held_out(summary, where, probability)
+    first, second = (from_training, held_out) if _training_leads(document, summary) else (held_out, from_training)
+    answers = [first or Headline(_without_a_bound(document, summary, where), "unsure")]
+    if second:
+        answers.append(Headline(f"A second bound, with its own chance of failure. {second.text}", second.tone))
+    return answers
+
+
+def _training_leads(document: RunDocument, summary: Summary) -> bool:
+    """This rests on the settings alone. To lead with the lower bound would be to spend δ twice."""
+    enclosed = summary.kind(lambda row: row.norm_kind) == "certified"
+    return (enclosed and document.inputs <= TRAINING_LEADS_UP_TO) or summary.held_out_bound is None
+
+
+def _from_training(summary: Summary, where: str, probability: str) -> Headline | None:
     factors = summary.over_risk(lambda row: row.risk_bound)
     if not factors or summary.vacuous:
-        return Headline(_without_a_bound(summary, where), "unsure")
-    probability = confidence(document.settings.delta)
-    largest = number(rounded(max(factors), 3, up=True))
-    if len(summary.rows) == 1:
-        claim = (
-            f"the network has a bound on its future risk that holds with probability {probability}. "
-            f"{where}, that bound is {largest} times its training risk."
-        )
+        return None
+    kind = summary.bound_kind
+    if kind in GUARANTEED:
+        standing = f"{kind.capitalize()}:"
+    elif summary.kind(lambda row: row.norm_kind) == "estimated":
+        standing = "Not guaranteed, as the loss's norm is only estimated. If that estimate is right, then"
     else:
-        claim = (
-            f"each network has its own bound on its future risk, which holds with probability {probability}. "
-            f"{where}, the median bound is {number(median(factors))} times the training risk; over "
-            f"{count(len(factors), 'network')} it runs from {number(min(factors))} to {largest} times."
-        )
-    return Headline(f"{_standing(summary)} {claim}", "good" if summary.bound_kind in GUARANTEED else "unsure")
+        standing = f"If the process's {kind} constants hold, then"
+    claim = _claim(summary, "from its training states alone", probability)
+    text = f"{standing} {claim} At {where}, {_spread(factors, 'training risk')}"
+    return Headline(text, "good" if kind in GUARANTEED else "unsure")
+
+
+def _from_held_out(summary: Summary, where: str, probability: str) -> Headline | None:
+    bounds = summary.values(lambda row: row.held_out_bound)
+    if not bounds or summary.held_out_vacuous:
+        return None
+    kind = summary.held_out_kind
+    claim = _claim(summary, "from a held-out stretch", probability)
+    factors = [
+        row.held_out_bound / row.held_out_risk for row in summary.rows if row.held_out_bound and row.held_out_risk
+    ]
+    size = (
+        _spread(factors, "held-out risk")
+        if len(factors) == len(bounds)
+        else f"the largest bound is {_up(max(bounds))}."
+    )
+    text = f"{STANDINGS[kind]} {claim} At {where}, with the next {summary.held_out_states} states held out, {size}"
+    changes = {row.held_out_change for row in summary.rows}
+    for change, words in CHANGE_WORDS.items():
+        if change in changes:
+            text += f" {'The' if len(changes - {None}) == 1 else 'For some, the'} bound is for {words}."
+    return Headline(text, "good" if kind in GUARANTEED else "unsure")
+
+
+def _claim(summary: Summary, source: str, probability: str) -> str:
+    whose = "the network has a" if len(summary.rows) == 1 else "each network has its own"
+    return f"{whose} bound on its future risk, {source}, which holds with probability {probability}."
+
+
+def _spread(factors: list[float], risk: str) -> str:
+    if len(factors) == 1:
+        return f"that bound is {_up(factors[0])} times its {risk}."
+    return (
+        f"the median bound is {number(median(factors))} times the {risk}; over {count(len(factors), 'network')} it "
+        f"runs from {number(min(factors))} to {_up(max(factors))} times."
+    )
+
+
+def _up(value: float) -> str:
+    return number(rounded(value, 3, up=True))
 
 
 def on_the_checks(document: RunDocument) -> Headline:
@@ -63,19 +120,13 @@ def on_the_checks(document: RunDocument) -> Headline:
     return Headline(text, "good" if passed else "unsure")
 
 
-def _standing(summary: Summary) -> str:
-    if summary.bound_kind in GUARANTEED:
-        return f"{summary.bound_kind.capitalize()}:"
-    if summary.kind(lambda row: row.norm_kind) == "estimated":
-        return "Not guaranteed, as the loss's norm is only estimated. If that estimate is right, then"
-    return f"If the process's {summary.bound_kind} constants hold, then"
-
-
-def _without_a_bound(summary: Summary, where: str) -> str:
+def _without_a_bound(document: RunDocument, summary: Summary, where: str) -> str:
     text = (
-        f"{where}, the future risk is {number(summary.future_risk)}, against {number(summary.training_risk)} in "
+        f"At {where}, the future risk is {number(summary.future_risk)}, against {number(summary.training_risk)} in "
         f"training (medians over {count(len(summary.rows), 'network')})."
     )
-    if summary.vacuous:
-        text += " The bound on it is vacuous."
+    if not _training_leads(document, summary):
+        text += " The held-out bound on it is vacuous."
+    elif summary.vacuous:
+        text += " The bound on it from the training risk is vacuous."
     return text

@@ -32,10 +32,10 @@ def run_page(document: RunDocument, path: Floats) -> Page:
         "How this was made": _method(document),
     }
     sections = [Section(title, list(blocks)) for title, blocks in parts.items()]
-    answers = [headline.on_the_risk(document)]
+    answers = headline.on_the_risk(document)
     if document.checks:
         checked = headline.on_the_checks(document)
-        answers.insert(0 if checked.tone == "bad" else 1, checked)
+        answers.insert(0 if checked.tone == "bad" else len(answers), checked)
     first, *others = answers
     return Page(
         title=f"{document.settings.model} on {document.process.name}",
@@ -56,6 +56,11 @@ def _bounds(document: RunDocument, everything: Series) -> Iterator[Part]:
             "was trained on, provided that its ingredients hold. A bound is vacuous if it reaches the range of the "
             "network's loss. "
         )
+    if any(row.held_out_bound is not None for row in document.rows):
+        text += (
+            "The held-out bound is on the future risk itself, and uses the states that follow the training data. It "
+            f"is a separate statement, with a probability of {confidence(delta)} of its own. "
+        )
     yield Paragraph(text + words.kinds(document), note=True)
     for index, (title, summaries) in enumerate(everything.items()):
         tag = f" {title}" if len(everything) > 1 else ""
@@ -67,6 +72,8 @@ def _bounds(document: RunDocument, everything: Series) -> Iterator[Part]:
             gaps = Panel("gaps" + tag, partial(figures.gaps, summaries=live))
             yield Figures([risks, gaps])
         yield tables.risks(summaries, tag)
+        if any(summary.held_out_states for summary in summaries):
+            yield tables.held_out(summaries, tag)
         if drawn and live[-1].bound is not None:
             yield slack.figure(live[-1], "slack" + tag)
         if drawn and summaries[0].measured:

@@ -11,6 +11,7 @@ from markovgen.pages.numbers import power_of_ten
 from markovgen.pages.parts import Figures, Panel
 from markovgen.pages.style import BLUE, GREEN, GREY, ORANGE, PURPLE
 from markovgen.runs.page.summary import Number, Summary
+from markovgen.runs.records import Row
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,6 +56,7 @@ def ladder(summary: Summary) -> list[Rung]:
     measured = logs(lambda row: (row.norm or 0.0) * (row.distance_upper or 0.0))
     rungs = [
         Rung("observed gap", BLUE, logs(lambda row: row.gap)),
+        Rung("held-out bound, less the held-out risk", GREEN, logs(_held_out_margin)),
         Rung("spectral certificate" if sure else "spectral bound", GREEN, logs(lambda row: row.spectral_bound)),
         Rung("trivial bound: the loss's range", GREY, logs(lambda row: row.trivial_bound)),
         Rung(f"{norm} × measured {summary.distance_name}", ORANGE, measured),
@@ -64,6 +66,12 @@ def ladder(summary: Summary) -> list[Rung]:
         Rung("class norm × the paper's form", PURPLE, whole_class(distance.paper and distance.paper / distance.value)),
     ]
     return [rung for rung in rungs if rung.log10]
+
+
+def _held_out_margin(row: Row) -> float | None:
+    if row.held_out_bound is None or row.held_out_risk is None:
+        return None
+    return row.held_out_bound - row.held_out_risk
 
 
 def draw(axes: "Axes", summary: Summary) -> None:

@@ -81,6 +81,23 @@ class Summary:
         return self.mostly(lambda row: row.vacuous)
 
     @property
+    def held_out_states(self) -> int:
+        return max((row.held_out_n or 0 for row in self.rows), default=0)
+
+    @property
+    def held_out_bound(self) -> float | None:
+        return self.median(lambda row: row.held_out_bound)
+
+    @property
+    def held_out_kind(self) -> str:
+        return self.kind(lambda row: row.held_out_kind)
+
+    @property
+    def held_out_vacuous(self) -> bool:
+        """Whether it is for at least half of the networks."""
+        return self.mostly(lambda row: row.held_out_vacuous)
+
+    @property
     def measured(self) -> ScenarioDistances | None:
         """`distances`, if it was measured on any path."""
         return self.distances if self.distances and self.distances.paths else None

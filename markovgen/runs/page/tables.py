@@ -41,6 +41,23 @@ def risks(summaries: Sequence[Summary], tag: str) -> Table:
     return _table("risks" + tag, columns)
 
 
+def held_out(summaries: Sequence[Summary], tag: str) -> Table:
+    columns = [
+        _lengths(summaries),
+        ("states held out", [summary.held_out_states or None for summary in summaries]),
+        _medians(summaries, "held-out risk", lambda row: row.held_out_risk),
+        _medians(summaries, "future risk", lambda row: row.held_out_future_risk),
+        _medians(summaries, "held-out bound", lambda row: row.held_out_bound),
+        _flags(summaries, "vacuous", lambda row: row.held_out_vacuous),
+        _medians(summaries, "largest possible loss", lambda row: row.held_out_loss_max),
+        ("change to bound the loss", [each.kind(lambda row: row.held_out_change) or None for each in summaries]),
+    ]
+    caption = (
+        "Medians. Where the model or the loss was changed to bound the loss, the risks are those after the change."
+    )
+    return _table("held-out" + tag, columns, caption)
+
+
 def complexity(summaries: Sequence[Summary]) -> Table:
     columns = [
         _lengths(summaries),

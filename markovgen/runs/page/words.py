@@ -1,5 +1,6 @@
 """A run's subject and findings in plain words, for the terminal and the page alike."""
 
+from collections import Counter
 from collections.abc import Iterator
 from statistics import median
 from textwrap import shorten
@@ -11,6 +12,7 @@ from markovgen.runs.document import RunDocument
 from markovgen.runs.page.summary import Summary, leading
 
 ENCLOSED_INPUTS = 3  # above this, no effort closes the bracket on a norm
+MOST_REASONS = 2
 FEWEST_FOR_A_QUANTILE = 20  # paths
 
 
@@ -43,7 +45,8 @@ def kinds(document: RunDocument) -> str:
     labels = {
         "Future risks are": summary.kind(lambda row: row.future_risk_kind),
         "W1 is": summary.kind(lambda row: row.w1_kind),
-        "The bound on the gap is": summary.bound_kind,
+        "The bound on the gap is": "vacuous" if summary.vacuous else summary.bound_kind,
+        "The held-out bound is": "vacuous" if summary.held_out_vacuous else summary.held_out_kind,
         "The bound on the distance is": summary.distances.bound.kind if summary.distances else "",
     }
     sentences = [f"{words} {label}." for words, label in labels.items() if label]
@@ -59,6 +62,7 @@ def findings(document: RunDocument) -> list[str]:
         *_on_learning(summary),
         *_on_complexity(document, summary),
         *_on_the_gap_bound(document, summary),
+        *_on_the_held_out_bound(summary),
         *_on_the_distance(document, summary),
         *_on_divergence(document),
     ]
@@ -131,6 +135,17 @@ def _on_the_gap_bound(document: RunDocument, summary: Summary) -> Iterator[str]:
     if (length := document.path_length) and not summary.vacuous:
         answer = f"takes a path of {length.needed:,} steps" if length.needed else "is out of reach on any path"
         yield f"For a typical loss here, bounding the gap by {length.share:.0%} of the training risk {answer}."
+
+
+def _on_the_held_out_bound(summary: Summary) -> Iterator[str]:
+    reasons = Counter((row.held_out_reason, bool(row.held_out_vacuous)) for row in summary.rows if row.held_out_reason)
+    for (reason, vacuous), networks in reasons.most_common(MOST_REASONS):
+        whose = f"{networks} of {count(len(summary.rows), 'network')}"
+        yield (
+            f"The held-out bound is vacuous for {whose}: {reason}."
+            if vacuous
+            else f"There is no held-out bound: {reason}."
+        )
 
 
 def _on_the_distance(document: RunDocument, summary: Summary) -> Iterator[str]:

@@ -37,13 +37,13 @@ def bound_networks(
     context: ChainContext,
     rows: list[Row],
     scores: Mapping[NetworkKey, Score],
+    facts: Mapping[NetworkKey, LossFacts],
     bounds: Mapping[Scenario, DistanceBound],
 ) -> tuple[list[Row], PathLength | None]:
     """The rows with their bounds, and the path length that a typical network needs."""
-    if context.task.loss.classifies:  # g jumps where the class does
+    if not facts:
         return rows, None
     enclosing = encloses(context.task, context.settings.effort)
-    facts = _study_losses(context, scores, enclosing)
     events = {scenario: _event(context, scenario, enclosing) for scenario in bounds}
     rows = [
         row if row.diverged else _bounded(row, facts[row.n, row.replica], events[row.scenario], bounds[row.scenario])
@@ -52,10 +52,12 @@ def bound_networks(
     return rows, _path_length(context, scores, facts)
 
 
-def _study_losses(
-    context: ChainContext, scores: Mapping[NetworkKey, Score], enclosing: bool
-) -> dict[NetworkKey, LossFacts]:
+def study_losses(context: ChainContext, scores: Mapping[NetworkKey, Score]) -> dict[NetworkKey, LossFacts]:
+    """Empty under a loss for classes, since g jumps where the class does."""
+    if context.task.loss.classifies:
+        return {}
     settings = context.settings
+    enclosing = encloses(context.task, settings.effort)
     atoms = context.process.law(math.inf, settings.span).atoms()
     advance = context.progress("certify" if enclosing else "norms", len(scores))
 

@@ -4,14 +4,19 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from markovgen.certificates.held_out.bounded import BoundedLoss, bound_loss
+from markovgen.certificates.held_out.scorer import TRAINED, Scorer
 from markovgen.learning.network_loss import TrainedModel
 from markovgen.learning.settings import make_schedule
 from markovgen.learning.shape import Stack
 from markovgen.learning.training import Trained, chunk_size, train_on
 from markovgen.runs.stages.measures import measure_network
 from markovgen.runs.stages.sample import NetworkKey, Sample, Score
+from simulators.arrays import Floats
 from simulators.errors import ComputationError
 from simulators.threads import chunks, map_threads
+
+RECENT_LOSSES = 2**14  # are enough to choose a held-out certificate's bets
 
 
 def train_networks(sample: Sample) -> dict[int, Trained]:
@@ -58,9 +63,19 @@ def _score(sample: Sample, weights: Stack, n: int, replica: int) -> Score:
     objective = sample.context.objective
     model = TrainedModel(objective.architecture, weights, sample.context.device)
     inputs, labels = (each[0] for each in sample.examples(n, range(replica, replica + 1)))
+    outputs = model(inputs)
     with np.errstate(over="ignore", invalid="ignore"):
-        outputs = model(inputs)
-        empirical_risk = float(objective.loss.of(outputs, labels, np).mean())
-        future_risks = sample.future_risks(model, n, replica)
+        bounded = _bounded_loss(sample, outputs)
+        scorer = Scorer(model, objective.loss, bounded)
+        losses = scorer.of_outputs(outputs, labels)
+        empirical_risk = float(losses[TRAINED].mean())
+        future_risks = sample.future_risks(scorer, n, replica)
     measures = measure_network(sample, (n, replica), model, (inputs, labels), outputs)
-    return Score(weights, empirical_risk, future_risks, measures)
+    return Score(weights, empirical_risk, future_risks, measures, bounded, losses[:, -RECENT_LOSSES:].copy())
+
+
+def _bounded_loss(sample: Sample, training_outputs: Floats) -> BoundedLoss | None:
+    context = sample.context
+    if not context.settings.held_out_ratio:
+        return None
+    return bound_loss(context.objective.loss, training_outputs, sample.label_range(), context.settings.loss_cap)

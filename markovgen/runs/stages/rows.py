@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from markovgen.certificates.held_out.scorer import TRAINED
 from markovgen.composition.measures import BlockSpectra, KernelChoice, ReluNorms
 from markovgen.runs.records import ConstantRisk, ErrorRates, Invariance, NetworkSpectra, Row, Scenario
 from markovgen.runs.stages.sample import NetworkKey, Sample, Score
@@ -28,7 +29,7 @@ def _row(sample: Sample, scenario: Scenario, replica: int, score: Score | None) 
     row = Row(scenario.n, scenario.t, scenario.s, scenario.future, replica)
     if score is None:
         return row
-    risk = score.future_risks[scenario]
+    risk = score.future_risks[scenario][TRAINED]
     return replace(
         row,
         diverged=False,

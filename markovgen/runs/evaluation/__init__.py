@@ -1,0 +1,1 @@
+"""`evaluate`: the risks and the certificate of a model that a user trained."""
