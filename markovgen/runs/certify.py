@@ -108,7 +108,9 @@ def certify(
     else:
         _check_process(process, document, path, replica)
     if process is None and epsilon is not None:
-        raise InputError("a path length needs the process's constants; pass your own process again")
+        raise InputError(
+            "a path length needs the process's constants; in Python, pass your own process to markovgen.certify"
+        )
 
     from markovgen.certificates.network import bound_gap, study_loss
     from markovgen.certificates.spectral.event import path_event, path_length

@@ -10,6 +10,7 @@ import pytest
 import torch
 
 import markovgen as mg
+import markovgen.runs.settings  # its defaults must be made before a registry is patched
 from markovgen.learning.targets import TARGETS
 from markovgen.runs.registries import CHECKS, DATA_SOURCES, MODELS
 from simulators import PROCESSES

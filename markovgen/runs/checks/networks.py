@@ -49,7 +49,7 @@ def check_gap(rows: Sequence[Row], delta: float) -> Check:
 
 def _duality_case(scenario: Scenario, rows: list[Row]) -> Case:
     low, value, high = (max(_duality_ratio(row, side) for row in rows) for side in (-1, 0, 1))
-    finding = f"the largest gap is {value:.2g} times norm × distance"
+    finding = f"the largest gap is {value:.2g} times its limit, which is the norm times the distance"
     return Case(scenario_label(scenario), "fail" if low > 1 else "pass", value, (low, high), 1.0, finding)
 
 

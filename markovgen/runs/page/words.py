@@ -134,7 +134,7 @@ def _on_the_gap_bound(document: RunDocument, summary: Summary) -> Iterator[str]:
         yield f"The bracket on the loss's norm is sound but wide for {loose} of {networks}. {remedy}"
     if (length := document.path_length) and not summary.vacuous:
         answer = f"takes a path of {length.needed:,} steps" if length.needed else "is out of reach on any path"
-        yield f"For a typical loss here, bounding the gap by {length.share:.0%} of the training risk {answer}."
+        yield f"To bound the median network's gap by {length.share:.0%} of its training risk, with nothing held out, {answer}."
 
 
 def _on_the_held_out_bound(summary: Summary) -> Iterator[str]:
