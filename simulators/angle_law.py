@@ -29,7 +29,11 @@ def to_state(angle: Floats) -> Floats:
 
 def _modes(centre: float | Floats, scale: float) -> list[tuple[int, Floats]]:
     """(k, a_k) of the folded angle's density, (1 + 2 Σ a_k cos kθ)/π."""
-    return [(k, math.exp(-((k * scale) ** 2) / 2) * np.cos(k * centre)) for k in range(1, int(REACH / scale) + 1)]
+    modes = []
+    for k in range(1, int(REACH / scale) + 1):
+        damping = math.exp(-((k * scale) ** 2) / 2)
+        modes.append((k, damping * np.cos(k * centre)))
+    return modes
 
 
 def peak_density(centre: float, scale: float) -> float:
@@ -41,8 +45,10 @@ def _density(angle: Floats, centre: float | Floats, scale: float) -> Floats:
     if scale < NARROW:
         offsets = [(sign * angle + shift - centre) / scale for shift in SHIFTS for sign in (1, -1)]
         return np.sum([np.exp(-z * z / 2) for z in offsets], axis=0) / (scale * math.sqrt(math.tau))
-    flat = np.ones(np.broadcast(angle, centre).shape)
-    return sum((2 * a * np.cos(k * angle) for k, a in _modes(centre, scale)), flat) / math.pi
+    total = np.ones(np.broadcast(angle, centre).shape)
+    for k, a in _modes(centre, scale):
+        total = total + 2 * a * np.cos(k * angle)
+    return total / math.pi
 
 
 @dataclass(frozen=True)
@@ -62,10 +68,10 @@ class AngleLine(LineLaw):
         grid = np.linspace(max(self.centre - reach, 0), min(self.centre + reach, math.pi), 2049)
         levels = np.maximum.accumulate(self._angle_cdf(grid))
         angle = np.interp(u, levels, grid)
-        # One Newton step squares the table's error. In the far tails it is held to one cell.
+        # One Newton step squares the table's error. In the far tails it is held to the table's spacing.
         step = (self._angle_cdf(angle) - u) / np.maximum(_density(angle, self.centre, self.scale), 1e-30)
-        cell = grid[1] - grid[0]
-        return to_state(np.clip(angle - np.clip(step, -cell, cell), 0, math.pi))
+        spacing = grid[1] - grid[0]
+        return to_state(np.clip(angle - np.clip(step, -spacing, spacing), 0, math.pi))
 
     def partial_mean(self, x: Floats) -> Floats:
         angle = to_angle(x)
@@ -74,18 +80,21 @@ class AngleLine(LineLaw):
     def _angle_cdf(self, angle: Floats) -> Floats:
         if self.scale < NARROW:
             return self._images(angle, 0.0)
-        return sum((2 * a / k * np.sin(k * angle) for k, a in _modes(self.centre, self.scale)), angle) / math.pi
+        total = angle
+        for k, a in _modes(self.centre, self.scale):
+            total = total + 2 * a / k * np.sin(k * angle)
+        return total / math.pi
 
     def _partial_cosine(self, angle: Floats) -> Floats:
         """E[cos θ; folded θ ≤ angle]."""
         if self.scale < NARROW:
             # Tilting a normal by exp(iθ) moves its mean by i·scale².
             return (np.exp(1j * self.centre - self.scale**2 / 2) * self._images(angle, 1j * self.scale)).real
-        terms = (
-            a * (np.sin((k + 1) * angle) / (k + 1) + (np.sin((k - 1) * angle) / (k - 1) if k > 1 else angle))
-            for k, a in _modes(self.centre, self.scale)
-        )
-        return sum(terms, np.sin(angle)) / math.pi
+        total = np.sin(angle)
+        for k, a in _modes(self.centre, self.scale):
+            slower = angle if k == 1 else np.sin((k - 1) * angle) / (k - 1)
+            total = total + a * (np.sin((k + 1) * angle) / (k + 1) + slower)
+        return total / math.pi
 
     def _images(self, angle: Floats, tilt: complex) -> Floats:
         def below(edge: Floats) -> Floats:
@@ -102,7 +111,8 @@ def _step_rule(centres: Floats, scale: float, nodes: int) -> tuple[Floats, Float
     middles = (np.arange(nodes) + 0.5) / nodes
     if 2 * REACH * scale < math.pi:
         z = REACH * (2 * middles - 1)
-        angles, weights = centres[:, None] + scale * z, np.tile(np.exp(-z * z / 2), (len(centres), 1))
+        angles = centres[:, None] + scale * z
+        weights = np.tile(np.exp(-z * z / 2), (len(centres), 1))
     else:
         angles = np.tile(math.pi * middles, (len(centres), 1))
         weights = _density(angles, centres[:, None], scale)
@@ -141,7 +151,8 @@ class AngleLaw(Law):
 
     def quadrature(self, nodes: int) -> Quadrature:
         width = len(self.centres)
-        angles, weights = np.array([self.centres]), np.ones(1)
+        angles = np.array([self.centres])
+        weights = np.ones(1)
         for column in range(self.dim):  # each new coordinate steps from the one `width` columns before it
             scale = self.scale if column < width else self.sigma
             new, shares = _step_rule(to_angle(to_state(angles[:, -width])), scale, nodes)

@@ -201,8 +201,10 @@ class Process(ABC):
         Path i has its own random stream, named by `seed`, `stream` and `first_path + i`. So more paths, longer
         paths and other `jobs` change no earlier draw, and another `stream` gives independent paths.
         """
-        n, paths = check_int("n", n, 1, MAX_VALUES), check_int("paths", paths, 1, MAX_VALUES)
-        seed, jobs = check_int("seed", seed, 0, MAX_SEED), check_int("jobs", jobs, 1, 1024)
+        n = check_int("n", n, 1, MAX_VALUES)
+        paths = check_int("paths", paths, 1, MAX_VALUES)
+        seed = check_int("seed", seed, 0, MAX_SEED)
+        jobs = check_int("jobs", jobs, 1, 1024)
         first_path = check_int("first_path", first_path, 0, MAX_VALUES)
         stream = tuple(check_int("stream", key, 0, MAX_SEED) for key in np.atleast_1d(stream).tolist())
         if paths * n * self.dim > MAX_VALUES:
@@ -212,19 +214,21 @@ class Process(ABC):
         def fill(part: range) -> None:
             self._fill_paths(out[part.start : part.stop], seed, stream, first_path + part.start)
 
-        map_threads(fill, chunks(paths, -(-paths // jobs)), jobs)
+        map_threads(fill, chunks(paths, math.ceil(paths / jobs)), jobs)
         return out
 
     def law(self, t: float = math.inf, window: int = 1) -> Law:
         """The law of (X_{t−window+1}, …, X_t) given the start, flattened. At t = inf it is the stationary law."""
-        t, window = check_time("t", t), check_int("window", window, 1, MAX_WINDOW)
+        t = check_time("t", t)
+        window = check_int("window", window, 1, MAX_WINDOW)
         if t < window - 1:
             raise InputError(f"a window of {window} states ends at t = {window - 1} or later; got t = {t}")
         return self._law_given(self._start()[None], t, window)
 
     def conditional_law(self, past: Floats, ahead: float, window: int = 1) -> Law:
         """The law of the window that ends `ahead` steps after `past`, a path of shape (n, dim), given that path."""
-        ahead, window = check_time("ahead", ahead), check_int("window", window, 1, MAX_WINDOW)
+        ahead = check_time("ahead", ahead)
+        window = check_int("window", window, 1, MAX_WINDOW)
         order = time_order(past, "past")
         try:
             past = np.asarray(past, dtype=float)
@@ -241,4 +245,5 @@ class Process(ABC):
         if ahead >= window:
             return self._law(ahead - window + 1, window)
         unseen = int(ahead)
-        return PinnedLaw(tuple(past[unseen - window :].ravel().tolist()), self._law(1, unseen) if unseen else None)
+        observed = tuple(past[unseen - window :].ravel().tolist())
+        return PinnedLaw(observed, self._law(1, unseen) if unseen else None)

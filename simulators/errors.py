@@ -27,8 +27,9 @@ def check_float(
         number = float(value)
         if not (open_low and number == low) and not (open_high and number == high):
             return number
-    interval = f"{'(' if open_low else '['}{low:g}, {high:g}{')' if open_high else ']'}"
-    raise InputError(f"{name} must be a number in {interval}; got {value!r}")
+    left = "(" if open_low else "["
+    right = ")" if open_high else "]"
+    raise InputError(f"{name} must be a number in {left}{low:g}, {high:g}{right}; got {value!r}")
 
 
 MAX_TIME = 10**15  # below 2^53, so a time is exact as a float and in JSON

@@ -109,17 +109,20 @@ def column_order(labels: Labels, among: Labels, name: str, other: str, warn: War
     """The same for the names of coordinates, which may also be other names for them, as `y_hat` is for `y`."""
     if labels is not None and len(labels) == 1:
         return slice(None)
-    if labels is not None and among is not None and len(labels) == len(among):
-        located = locate(labels, among)
-        if located is not None and (located < 0).any() and ((located < 0) | (located == np.arange(len(among)))).all():
-            pairs = [f"{_shown(labels[at])} with {_shown(among[at])}" for at in np.flatnonzero(located < 0)[:3]]
+    if labels is None or among is None or len(labels) != len(among):
+        return row_order(labels, among, name, other, warn)
+    located = locate(labels, among)
+    if located is not None:
+        absent = located < 0
+        in_place = located == np.arange(len(among))
+        if absent.any() and (absent | in_place).all():
+            pairs = [f"{_shown(labels[at])} with {_shown(among[at])}" for at in np.flatnonzero(absent)[:3]]
             warn(
                 f"{name} and {other} have different names, so position was used, which pairs {', '.join(pairs)}; "
                 f"give both the same names, or {BY_POSITION}"
             )
             return slice(None)
-        return np.argsort(places(labels, among, name, other))
-    return row_order(labels, among, name, other, warn)
+    return np.argsort(places(labels, among, name, other))
 
 
 def time_order(value: Any, name: str) -> Places | slice:
@@ -171,4 +174,6 @@ def all_present(labels: Labels, among: Labels) -> bool:
 
 
 def _shown(label: object) -> str:
-    return repr(str(label)[:60]) if isinstance(label, str) else repr(str(label)[:60])[1:-1]
+    """Shortened and escaped. Only a text keeps its quotes."""
+    quoted = repr(str(label)[:60])
+    return quoted if isinstance(label, str) else quoted[1:-1]

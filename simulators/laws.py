@@ -128,11 +128,15 @@ class PinnedLaw(Law):
 
     def quadrature(self, nodes: int) -> Quadrature | None:
         rule = self.rest.quadrature(nodes) if self.rest else Quadrature(np.empty((1, 0)), np.ones(1))
-        return rule and Quadrature(self._after_observed(rule.points), rule.weights)
+        if rule is None:
+            return None
+        return Quadrature(self._after_observed(rule.points), rule.weights)
 
     def atoms(self) -> Quadrature | None:
         listed = self.rest.atoms() if self.rest else None
-        return listed and Quadrature(self._after_observed(listed.points), listed.weights)
+        if listed is None:
+            return None
+        return Quadrature(self._after_observed(listed.points), listed.weights)
 
     def _after_observed(self, points: Floats) -> Floats:
         return np.hstack([np.tile(self.observed, (len(points), 1)), points])

@@ -23,8 +23,10 @@ def read_numbers(name: str, value: Any, example: str) -> Floats:
         value = value.toarray()
     elif hasattr(value, "detach"):
         value = value.detach().cpu().to_dense().tolist()
-    elif (labelled := as_pandas(value)) is not None:
-        value = labelled.to_numpy().tolist()  # pandas' nullable numbers would stay objects
+    else:
+        labelled = as_pandas(value)
+        if labelled is not None:
+            value = labelled.to_numpy().tolist()  # pandas' nullable numbers would stay objects
     try:
         table = np.array(value)
     except ValueError:
@@ -53,7 +55,7 @@ def stochastic(name: str, matrix: Floats) -> Floats:
         return matrix
     wrong = errors > np.maximum(_decimal_error(matrix), FLOAT_ERROR)
     if wrong.any():
-        row = int(np.argmax(errors * wrong))
+        row = int(np.argmax(np.where(wrong, errors, 0)))
         by_columns = np.allclose(matrix.sum(axis=0), 1, rtol=0, atol=FLOAT_ERROR)
         remedy = "its columns do, so transpose it" if by_columns else "mend it, or divide each row by its sum"
         raise InputError(

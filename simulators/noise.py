@@ -70,7 +70,8 @@ def _walk(values: Floats, words: NDArray[np.uint64], turns: Floats, step: float)
         else:
             _draw(block, words, None, 0.0)
             for j in range(dim):
-                column, total = block[j::dim], turns[j]
+                column = block[j::dim]
+                total = turns[j]
                 for i in range(column.size):
                     column[i] = total = total + step * column[i]
         for j in range(dim):
@@ -80,7 +81,9 @@ def _walk(values: Floats, words: NDArray[np.uint64], turns: Floats, step: float)
 @kernel
 def _draw(values: Floats, words: NDArray[np.uint64], step: float | None, total: float) -> None:
     """The draws, or with a step, their running sums from `total`."""
-    state, i, size = (words[0], words[1], words[2], words[3]), U(0), U(values.size)
+    state = (words[0], words[1], words[2], words[3])
+    i = U(0)
+    size = U(values.size)
     while i < size:
         while i < size:  # 99 draws in 100 stay in this loop, which calls nothing and so keeps all in registers
             bits, state = _next(state)
@@ -110,7 +113,8 @@ def _at_the_edge(x: float, bits: U, state: tuple[U, U, U, U]) -> tuple[bool, flo
         v, state = _uniform(state)
         x = -math.log1p(-u) / TAIL
         if -2 * math.log1p(-v) > x * x:
-            return True, -TAIL - x if (bits >> U(17)) & U(1) else TAIL + x, state
+            negative = (bits >> U(17)) & U(1)
+            return True, -TAIL - x if negative else TAIL + x, state
 
 
 def path_words(seed: int, stream: tuple[int, ...], first: int, count: int) -> NDArray[np.uint64]:
@@ -119,7 +123,8 @@ def path_words(seed: int, stream: tuple[int, ...], first: int, count: int) -> ND
     Making one NumPy generator costs as much as thousands of steps. So NumPy hashes what the paths share, and a kernel
     takes SeedSequence's last steps for each.
     """
-    hashed = 16 + 4 * sum(1 + (key >= 2**32) for key in stream)
+    key_words = sum(2 if key >= 2**32 else 1 for key in stream)
+    hashed = 16 + 4 * key_words
     pool = np.random.SeedSequence(seed, spawn_key=stream).pool
     return _finish_seeding(pool, 0x43B0D7E5 * pow(0x931E8875, hashed, 2**32) % 2**32, first, count)
 
@@ -133,9 +138,11 @@ def _scramble(word: int, constant: int, factor: int) -> tuple[int, int]:
 
 @kernel
 def _finish_seeding(pool: NDArray[np.uint32], constant: int, first: int, count: int) -> NDArray[np.uint64]:
-    words, mixed = np.zeros((count, 4), np.uint64), np.empty(4, np.int64)
+    words = np.zeros((count, 4), np.uint64)
+    mixed = np.empty(4, np.int64)
     for i in range(count):
-        mixing, drawing = constant, 0x8B51F9DD
+        mixing = constant
+        drawing = 0x8B51F9DD
         for j in range(4):
             word, mixing = _scramble(first + i, mixing, 0x931E8875)
             word = (0xCA01F9DD * np.int64(pool[j]) - 0x4973F715 * word) & LOW

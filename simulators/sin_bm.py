@@ -75,12 +75,16 @@ class SinBM(Parametric):
         from simulators.noise import fill_turns, path_words
         from simulators.sin_bm_kernel import turns_to_states
 
-        rows, words = paths.reshape(len(paths), -1), path_words(seed, stream, first, len(paths))
-        turns, size = np.tile(self._angles / math.tau, (len(paths), 1)), DRAW * self.dim * BLOCKS
+        rows = paths.reshape(len(paths), -1)
+        words = path_words(seed, stream, first, len(paths))
+        turns = np.tile(self._angles / math.tau, (len(paths), 1))
+        size = DRAW * self.dim * BLOCKS
         together = max(1, size // rows.shape[1])
-        for group in (slice(i, i + together) for i in range(0, len(rows), together)):
+        for first_row in range(0, len(rows), together):
+            group = slice(first_row, first_row + together)
             for done in range(0, rows.shape[1], size):  # whole paths, or part of one: contiguous either way
-                fill_turns(values := rows[group, done : done + size], words[group], turns[group], self.sigma / math.tau)
+                values = rows[group, done : done + size]
+                fill_turns(values, words[group], turns[group], self.sigma / math.tau)
                 turns_to_states(values.reshape(-1))
 
     def _law(self, first: float, states: int) -> Law:

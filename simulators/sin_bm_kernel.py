@@ -17,8 +17,11 @@ def turns_to_states(values: Floats) -> None:
     for i in range(values.size):  # unlike a call of the C library's sine, this loop vectorises
         r = values[i] - np.rint(values[i])
         square = r * r
-        fourth, even, odd = square * square, SINE[10], 0.0
+        fourth = square * square
+        even = SINE[10]
+        odd = 0.0
         for k in range(4, -1, -1):  # two short chains, which the processor overlaps
-            even, odd = even * fourth + SINE[2 * k], odd * fourth + SINE[2 * k + 1]
+            even = even * fourth + SINE[2 * k]
+            odd = odd * fourth + SINE[2 * k + 1]
         x = square * (even + square * odd) ** 2
         values[i] = x if x < 1.0 else 1.0

@@ -18,16 +18,22 @@ from simulators.transitions.lines import mean_gap, settled
 
 class _Beta(Parametric):
     def _set_chain(self, n: int, a: float, b: float) -> None:
-        self.n, self.a, self.b = n, check_float("a", a, 0.25, 30), check_float("b", b, 0.25, 30)
+        self.n = n
+        self.a = check_float("a", a, 0.25, 30)
+        self.b = check_float("b", b, 0.25, 30)
         self.chain = BetaChain(self.n, self.a, self.b)
 
     @property
     def constants(self) -> Constants:
-        n, total = self.n, self.n + self.a + self.b
-        proxy, log_sobolev = 0.25, None
+        n = self.n
+        total = self.n + self.a + self.b
+        proxy = 0.25
+        log_sobolev = None
         if min(self.a, self.b) >= 0.5 and total > 1:
             draw = 1 / math.pi**2 if (n, self.a, self.b) == (0, 1, 1) else 1 / (2 * (total - 1))
-            proxy, log_sobolev = min(proxy, draw + n / (4 * total**2)), None if n else 2 * draw
+            proxy = min(proxy, draw + n / (4 * total**2))
+            if n == 0:
+                log_sobolev = 2 * draw
         return constants("proved", 1.0, n / total, self.dim * proxy, log_sobolev, reversible=True)
 
     @property
@@ -56,7 +62,8 @@ class _Beta(Parametric):
         return sum(mean_gap(limit, x) for x in self.start)
 
     def worst_start(self) -> Floats:
-        return np.full(self.dim, float(self.a < self.b))
+        far_end = 1.0 if self.a < self.b else 0.0
+        return np.full(self.dim, far_end)
 
     def _fill(self, path: Floats, rng: np.random.Generator) -> None:
         from simulators.catalogue.kernels import gibbs_path

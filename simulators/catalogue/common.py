@@ -31,7 +31,8 @@ class Parametric(Process):
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {key: _plain(getattr(self, key)) for key in inspect.signature(type(self)).parameters if key != "dim"}
+        names = inspect.signature(type(self)).parameters
+        return {name: _plain(getattr(self, name)) for name in names if name != "dim"}
 
     def started_at(self, state: Floats) -> Self:
         arguments = {**self.parameters, "dim": self.dim, "start": np.asarray(state).tolist()}
@@ -74,7 +75,8 @@ def noise_blocks(path: Floats, rng: np.random.Generator) -> Iterator[Floats]:
     """Fill `path` with standard normal noise, and yield each block of steps as it is filled."""
     from simulators.noise import fill_normal, generator_words
 
-    words, steps = generator_words(rng), max(DRAW // path.shape[1], 1)
+    words = generator_words(rng)
+    steps = max(DRAW // path.shape[1], 1)
     for first in range(0, len(path), steps):
         block = path[first : first + steps]
         fill_normal(block.reshape(-1), words)

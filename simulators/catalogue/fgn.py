@@ -15,7 +15,8 @@ from simulators.laws import Law
 from simulators.transitions.gaussian import GaussianLaw
 
 SPACING = 0.6  # in the log of a decay rate; the rule's relative error is about exp(−π²/SPACING)
-SLOWEST, FASTEST = 1e-16, 30.0
+SLOWEST = 1e-16
+FASTEST = 30.0
 
 
 @functools.lru_cache(maxsize=8)
@@ -25,7 +26,8 @@ def exponentials(hurst: float) -> tuple[Floats, Floats]:
     That correlation, (|k + 1|^2H − 2|k|^2H + |k − 1|^2H)/2, is the integral over λ > 0 of
     exp(−λ(k − 1)) (1 − exp(−λ))² λ^(−1−2H) H(2H − 1)/Γ(2 − 2H). This is its trapezoid rule in log λ.
     """
-    rates, power = np.exp(np.arange(math.log(SLOWEST), math.log(FASTEST), SPACING)), 2 - 2 * hurst
+    rates = np.exp(np.arange(math.log(SLOWEST), math.log(FASTEST), SPACING))
+    power = 2 - 2 * hurst
     weights = SPACING * hurst * (2 * hurst - 1) / math.gamma(power) * (np.expm1(-rates) / rates) ** 2 * rates**power
     # Slower terms do not decay over any path, and faster ones are gone after the first lag.
     slower = weights[0] / math.expm1(SPACING * power)
@@ -78,7 +80,8 @@ class FractionalNoise(Parametric):
     def _law(self, first: float, states: int) -> Law:
         ratios, weights = exponentials(self.hurst)
         lags = np.arange(states)
-        within = np.r_[1.0, ratios ** lags[:-1, None] @ weights][np.abs(lags[:, None] - lags)]
+        by_lag = np.r_[1.0, ratios ** lags[:-1, None] @ weights]
+        within = by_lag[np.abs(lags[:, None] - lags)]
         with_start = np.zeros(states) if first == math.inf else ratios ** (first - 1 + lags[:, None]) @ weights
         factor = np.linalg.cholesky(within - np.outer(with_start, with_start))
         return GaussianLaw.of("probit", np.outer(with_start, ndtri(self._start())), factor)

@@ -53,19 +53,27 @@ class Finite(Parametric):
         self.points = None if points is None else _check_points(points, size, self.dim, states)
         self.start = check_int("start, the number of a state,", start, 0, size - 1)
         _warn_if_start_is_a_label(self.start, states)
-        spread = np.add.outer(np.arange(size), np.arange(self.dim)) % size / (size - 1)
-        self.chain = _chain(self.matrix.tobytes(), (spread if self.points is None else self.points).tobytes(), size)
+        places = self.points
+        if places is None:
+            places = np.add.outer(np.arange(size), np.arange(self.dim)) % size / (size - 1)
+        self.chain = _chain(self.matrix.tobytes(), places.tobytes(), size)
 
     @property
     def constants(self) -> Constants:
-        found = self.chain.contraction
-        coupling, kappa = Constant(found.coupling, "numerical"), Constant(found.kappa, "numerical")
-        return Constants(coupling, kappa, Constant(found.variance_proxy, "proved"), None, self.chain.reversible)
+        contraction = self.chain.contraction
+        return Constants(
+            coupling=Constant(contraction.coupling, "numerical"),
+            kappa=Constant(contraction.kappa, "numerical"),
+            variance_proxy=Constant(contraction.variance_proxy, "proved"),
+            log_sobolev=None,
+            reversible=self.chain.reversible,
+        )
 
     @property
     def assumptions(self) -> Assumptions:
         # A function can be flat at each of two atoms and still differ between them.
-        return Assumptions(markov=True, log_sobolev=bool((self.matrix > 0).sum(axis=1).max() == 1), contracts=True)
+        every_step_is_certain = bool(np.count_nonzero(self.matrix, axis=1).max() == 1)
+        return Assumptions(markov=True, log_sobolev=every_step_is_certain, contracts=True)
 
     def mixing_bound(self) -> Mixing:
         return FiniteMixing(self.chain.matrix)
@@ -94,11 +102,11 @@ class Finite(Parametric):
         return float(self._start_distances()[self.start])
 
     def started_at(self, state: Floats) -> Self:
-        found = np.flatnonzero((self.chain.points == state).all(axis=1))
-        if not len(found):
+        matches = np.flatnonzero((self.chain.points == state).all(axis=1))
+        if not len(matches):
             raise InputError(f"{np.asarray(state).tolist()} is not a state of this chain; use one of its points")
         other = copy.copy(self)
-        other.start = int(found[0])
+        other.start = int(matches[0])
         return other
 
     def worst_start(self) -> Floats:
@@ -108,7 +116,8 @@ class Finite(Parametric):
 
     def _start_distances(self) -> Floats:
         chain = self.chain
-        return (np.sign(chain.distances) if chain.contraction.discrete else chain.distances) @ chain.stationary
+        distances = np.sign(chain.distances) if chain.contraction.discrete else chain.distances
+        return distances @ chain.stationary
 
     def _start(self) -> Floats:
         return self.chain.points[self.start]
@@ -117,12 +126,15 @@ class Finite(Parametric):
         from simulators.catalogue.kernels import finite_paths
         from simulators.noise import fill_uniform, path_words
 
-        all_words, n = path_words(seed, stream, first, len(paths)), paths.shape[1]
+        all_words = path_words(seed, stream, first, len(paths))
+        n = paths.shape[1]
         for part in chunks(len(paths), DRAW // n):
-            some, words = paths[part.start : part.stop], all_words[part.start : part.stop]
+            some = paths[part.start : part.stop]
+            words = all_words[part.start : part.stop]
             states = np.full(len(part), self.start, np.int32)
             for steps in chunks(n, DRAW):
-                fill_uniform(uniforms := np.empty((len(part), len(steps))), words)
+                uniforms = np.empty((len(part), len(steps)))
+                fill_uniform(uniforms, words)
                 finite_paths(some, steps.start, uniforms, states, self.chain.points, *self.chain.aliases)
 
     def _law(self, first: float, states: int) -> Law:

@@ -101,7 +101,8 @@ class DoubleWell(_Folded):
         self._set_start(dim, start)
         self.sigma = check_float("sigma", sigma, 0.02, 0.5)
         self.barrier = check_float("barrier", barrier, 0, 10, open_low=True)
-        if self.barrier > (highest := (math.tau * self.sigma) ** -2):
+        highest = (math.tau * self.sigma) ** -2
+        if self.barrier > highest:
             raise InputError(
                 f"a step of sigma = {self.sigma:g} overshoots the wells when barrier is above {highest:.4g}; "
                 "lower sigma or barrier"

@@ -85,10 +85,14 @@ def fractional_path(values: Floats, start: Floats, ratios: Floats, weights: Floa
     future with the forward and the backward prediction error, stay sums of the same exponentials, so a step costs
     their number and not the length of the past.
     """
-    forward, backward, variance, total = weights.copy(), weights.copy(), 1.0, weights.sum()
+    forward = weights.copy()
+    backward = weights.copy()
+    variance = 1.0
+    total = weights.sum()
     memory = start.reshape(-1, 1) * weights  # each coordinate's forecast, by exponential
     for i in range(values.shape[0]):
-        reflection, total = total / variance, 0.0
+        reflection = total / variance
+        total = 0.0
         variance *= 1 - reflection * reflection
         for m in range(ratios.size):
             shifted = ratios[m] * backward[m]
@@ -96,7 +100,8 @@ def fractional_path(values: Floats, start: Floats, ratios: Floats, weights: Floa
             total += backward[m]
         scale = math.sqrt(variance)
         for j in range(start.size):
-            z, gain = scale * values[i, j], values[i, j] / scale
+            z = scale * values[i, j]
+            gain = values[i, j] / scale
             for m in range(ratios.size):
                 z += memory[j, m]
                 memory[j, m] = ratios[m] * memory[j, m] + gain * forward[m]
@@ -107,13 +112,15 @@ def fractional_path(values: Floats, start: Floats, ratios: Floats, weights: Floa
 def alias_tables(matrix: Floats) -> tuple[Floats, Indices]:
     """Walker's alias method (Vose, 1991): from row i, pick a slot j evenly; keep it with `keep`, else take `alias`."""
     size = len(matrix)
-    keep, alias = matrix * size, np.empty((size, size), np.int32)
+    keep = matrix * size
+    alias = np.empty((size, size), np.int32)
     for i in range(size):
         alias[i] = matrix[i].argmax()
         small = [j for j in range(size) if keep[i, j] < 1]
         large = [j for j in range(size) if keep[i, j] >= 1]
         while small and large:
-            j, donor = small.pop(), large[-1]
+            j = small.pop()
+            donor = large[-1]
             alias[i, j] = donor
             keep[i, donor] -= 1 - keep[i, j]
             if keep[i, donor] < 1:
@@ -128,11 +135,13 @@ def finite_paths(
     """Steps from `first` on. A uniform draw's whole part, once scaled, is the slot, and its fraction decides."""
     size = len(keep)
     for p in range(len(paths)):
-        path, here = paths[p, first:], np.uint64(states[p])
+        path = paths[p, first:]
+        here = np.uint64(states[p])
         for i in range(uniforms.shape[1]):
             scaled = uniforms[p, i] * size
             slot = min(int(scaled), size - 1)
-            other, kept = np.uint64(alias[here, np.uint64(slot)]), scaled - slot < keep[here, np.uint64(slot)]
+            other = np.uint64(alias[here, np.uint64(slot)])
+            kept = scaled - slot < keep[here, np.uint64(slot)]
             here = other + np.uint64(kept) * (np.uint64(slot) - other)  # a branch would often be mispredicted
             for j in range(path.shape[1]):
                 path[i, j] = points[here, j]

@@ -82,5 +82,8 @@ class Rotation(Parametric):
     def _law(self, first: float, states: int) -> Law:
         if first == math.inf:
             return TurningLaw(self._turns, states)
-        exact = [(Fraction(x), Fraction(turn)) for x, turn in zip(self.start, self._turns, strict=True)]
-        return PinnedLaw(tuple(float((x + (int(first) + j) * turn) % 1) for j in range(states) for x, turn in exact))
+        window = []
+        for t in range(int(first), int(first) + states):
+            for x, turn in zip(self.start, self._turns, strict=True):
+                window.append(float((Fraction(x) + t * Fraction(turn)) % 1))  # exact, however late t is
+        return PinnedLaw(tuple(window))

@@ -50,7 +50,8 @@ class TanhAR(Parametric):
         start: Numbers = 0.5,
     ) -> None:
         self._set_start(dim, start, row_labels(matrix))
-        self.a, self.sigma = check_float("a", a, -10, 10), check_float("sigma", sigma, 0.02, 5)
+        self.a = check_float("a", a, -10, 10)
+        self.sigma = check_float("sigma", sigma, 0.02, 5)
         self.matrix = None if matrix is None else read_square("matrix", matrix, "[[0.7,0.3],[-0.3,0.7]]")
         ring = (2 * np.eye(self.dim) + np.roll(np.eye(self.dim), 1, axis=1)) / 3
         mixing = ring if self.matrix is None else self.matrix
@@ -88,12 +89,17 @@ class TanhAR(Parametric):
 
     def stationary_cover(self, degree: int) -> Quadrature:
         # Given the last state, each z = artanh u is normal, with a mean of at most `pull` in size.
-        pull, width = float(np.abs(self._feedback).sum(axis=1).max()), min(self.sigma, 16 / degree)
-        parts = panel_rule(0, pull, width), panel_rule(pull, pull + REACH * self.sigma, width)
-        z, weights = map(np.concatenate, zip(*parts, strict=True))
-        # On the line the means come in pairs ±m, and one of each pair lies on the far side of 0.
-        gaps = np.array([np.maximum(z - pull, 0), z][: 2 if self.dim == 1 else 1])
-        weights *= np.exp(-((gaps / self.sigma) ** 2) / 2).mean(axis=0) / (self.sigma * math.sqrt(math.tau))
+        pull = float(np.abs(self._feedback).sum(axis=1).max())
+        width = min(self.sigma, 16 / degree)
+        inner, inner_weights = panel_rule(0, pull, width)
+        outer, outer_weights = panel_rule(pull, pull + REACH * self.sigma, width)
+        z = np.r_[inner, outer]
+        weights = np.r_[inner_weights, outer_weights]
+        gaps = [np.maximum(z - pull, 0)]
+        if self.dim == 1:  # the means come in pairs ±m, and one of each pair lies on the far side of 0
+            gaps.append(z)
+        bells = np.exp(-((np.array(gaps) / self.sigma) ** 2) / 2)
+        weights *= bells.mean(axis=0) / (self.sigma * math.sqrt(math.tau))
         return Quadrature((1 + np.tanh(np.r_[-z, z]))[:, None] / 2, np.r_[weights, weights])
 
     def start_distance(self) -> float:

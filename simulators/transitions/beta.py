@@ -19,16 +19,19 @@ def _log_choose(n: int) -> Floats:
 
 def _binomial(n: int, x: Floats) -> Floats:
     """P(Bin(n, x) = k), with k along a new last axis."""
-    k, x = np.arange(n + 1), x[..., None]
+    k = np.arange(n + 1)
+    x = x[..., None]
     return np.exp(_log_choose(n) + xlogy(k, x) + xlog1py(n - k, -x))
 
 
 def _mixture_cdf(a: float, b: float, weights: Floats, x: Floats) -> Floats:
     """Σ_k weights_k I_x(a + k, b + n − k). Neighbouring terms differ by a monomial (DLMF 8.17.18)."""
-    n, x = len(weights) - 1, np.clip(x, 0, 1)
+    n = len(weights) - 1
+    x = np.clip(x, 0, 1)
     total = weights.sum() * betainc(a + n, b, x)
     with np.errstate(divide="ignore"):
-        log_x, log_rest = np.log(x), np.log1p(-x)
+        log_x = np.log(x)
+        log_rest = np.log1p(-x)
     for k, below in enumerate(np.cumsum(weights)[:-1]):
         log_scale = math.log(a + k) + betaln(a + k, b + n - k)
         total += below * np.exp((a + k) * log_x + (b + n - k - 1) * log_rest - log_scale)
@@ -110,6 +113,7 @@ class BetaChain(Chain):
     def counts(self) -> Floats:
         """The transition matrix of k, whose rows are beta-binomial."""
         k = np.arange(self.n + 1)
-        a, b = self.a + k[:, None], self.b + self.n - k[:, None]
+        a = self.a + k[:, None]
+        b = self.b + self.n - k[:, None]
         matrix = np.exp(_log_choose(self.n) + betaln(a + k, b + self.n - k) - betaln(a, b))
         return matrix / matrix.sum(axis=1, keepdims=True)

@@ -70,7 +70,9 @@ class ChainLaw(Law):
         return tuple(self.chain.line(x, self.first + j) for j in range(self.states) for x in self.starts)
 
     def quadrature(self, nodes: int) -> Quadrature:
-        width, points, weights = len(self.starts), np.empty((1, 0)), np.ones(1)
+        width = len(self.starts)
+        points = np.empty((1, 0))
+        weights = np.ones(1)
         for column in range(self.dim):
             if column < width:
                 rule = self.chain.line(self.starts[column], self.first).rule(nodes)

@@ -19,7 +19,7 @@ ALLOWANCE = 1e-12  # added to each measured contraction, for rounding
 
 
 @dataclass(frozen=True)
-class Contraction:
+class FiniteConstants:
     coupling: float
     kappa: float
     variance_proxy: float
@@ -35,7 +35,8 @@ class FiniteChain:
     """`matrix` is stochastic, and `points`, as (states, dim), are distinct."""
 
     def __init__(self, matrix: Floats, points: Floats) -> None:
-        self.matrix, self.points = matrix, points
+        self.matrix = matrix
+        self.points = points
         self.powers = [matrix]  # P, P², P⁴, …: products of non-negative numbers, so nothing cancels
         while np.ptp(self.powers[-1], axis=0).sum() > MIXED:
             if len(self.powers) > MAX_DOUBLINGS:
@@ -57,7 +58,7 @@ class FiniteChain:
             return self.stationary
         weights = np.eye(1, len(self.matrix), start)[0]
         for bit, power in enumerate(self.powers):
-            if int(t) >> bit & 1:
+            if (int(t) >> bit) & 1:
                 weights = weights @ power
         return weights
 
@@ -71,10 +72,10 @@ class FiniteChain:
         return sum((np.abs(x[:, None] - x) for x in self.points.T), np.zeros_like(self.matrix))
 
     @functools.cached_property
-    def contraction(self) -> Contraction:
+    def contraction(self) -> FiniteConstants:
         """The routes are derived in docs/processes.md. Each is valid, and the one with the smallest bound is kept."""
-        found = [*self._by_total_variation(), *self._by_transport()]
-        return min((each for each in found if each.kappa < 1), key=lambda each: each.cost)
+        candidates = [*self._by_total_variation(), *self._by_transport()]
+        return min((each for each in candidates if each.kappa < 1), key=lambda each: each.cost)
 
     @functools.cached_property
     def aliases(self) -> tuple[Floats, NDArray[np.int32]]:
@@ -82,28 +83,34 @@ class FiniteChain:
 
         return alias_tables(self.matrix)
 
-    def _by_total_variation(self) -> list[Contraction]:
+    def _by_total_variation(self) -> list[FiniteConstants]:
         from scipy.spatial.distance import pdist
 
         gaps = np.array([pdist(power, "cityblock").max() / 2 for power in self.powers])
-        lengths, diameter, found = 2.0 ** np.arange(len(gaps)), float(self.distances.max()), []
+        lengths = 2.0 ** np.arange(len(gaps))
+        diameter = float(self.distances.max())
+        candidates = []
         for j, gap in enumerate(gaps + ALLOWANCE):
             least = gap ** (1 / lengths[j])
-            for kappa in least + (1 - least) * np.arange(16) / 16 if least < 1 else ():
+            if least >= 1:
+                continue
+            for kappa in least + (1 - least) * np.arange(16) / 16:
                 excess = np.log(gaps[:j] + ALLOWANCE) - lengths[:j] * math.log(kappa)
                 coupling = diameter * math.exp(min(np.maximum(excess, 0).sum(), 700))
-                found.append(Contraction(coupling, float(kappa), 0.25, discrete=True))
-        return found
+                candidates.append(FiniteConstants(coupling, float(kappa), 0.25, discrete=True))
+        return candidates
 
-    def _by_transport(self) -> list[Contraction]:
+    def _by_transport(self) -> list[FiniteConstants]:
         """On the line, W1 between rows is exact, and neighbouring states give the largest ratio."""
         if self.points.shape[1] > 1:
             return []
         order = np.argsort(self.points[:, 0])
-        x, rows = self.points[order, 0], self.matrix[np.ix_(order, order)]
+        x = self.points[order, 0]
+        rows = self.matrix[np.ix_(order, order)]
         moves = np.abs(np.diff(rows, axis=0).cumsum(axis=1))[:, :-1] @ np.diff(x)
         widest = max(float(np.ptp(x[row > 0])) for row in rows)
-        return [Contraction(1.0, float((moves / np.diff(x)).max()) + ALLOWANCE, widest**2 / 4, discrete=False)]
+        kappa = float((moves / np.diff(x)).max()) + ALLOWANCE
+        return [FiniteConstants(1.0, kappa, widest**2 / 4, discrete=False)]
 
 
 @dataclass(frozen=True)
@@ -120,10 +127,12 @@ class FiniteLaw(Law):
         return self.chain.points.shape[1] * self.states
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
-        (keep, alias), size = self.chain.aliases, len(self.chain.matrix)
+        keep, alias = self.chain.aliases
+        size = len(self.chain.matrix)
         visited = [rng.choice(size, count, p=self.chain.weights(self.start, self.first))]
         while len(visited) < self.states:
-            here, slot = visited[-1], rng.integers(size, size=count)
+            here = visited[-1]
+            slot = rng.integers(size, size=count)
             visited.append(np.where(rng.random(count) < keep[here, slot], slot, alias[here, slot]))
         return np.hstack([self.chain.points[each] for each in visited])
 
@@ -138,11 +147,13 @@ class FiniteLaw(Law):
 
     def atoms(self) -> Quadrature | None:
         weights = self.chain.weights(self.start, self.first)
-        routes, weights = np.flatnonzero(weights)[:, None], weights[weights > 0]
+        routes = np.flatnonzero(weights)[:, None]
+        weights = weights[weights > 0]
         for _ in range(self.states - 1):
             if np.count_nonzero(self.chain.matrix, axis=1)[routes[:, -1]].sum() > MAX_ATOMS:
                 return None
             onward = self.chain.matrix[routes[:, -1]]
             route, state = np.nonzero(onward)
-            routes, weights = np.column_stack([routes[route], state]), weights[route] * onward[route, state]
+            routes = np.column_stack([routes[route], state])
+            weights = weights[route] * onward[route, state]
         return Quadrature(self.chain.points[routes].reshape(len(routes), self.dim), weights)

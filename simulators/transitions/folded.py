@@ -19,7 +19,8 @@ from simulators.transitions.chain import Chain, ChainLine
 from simulators.transitions.lines import beta_rule, invert, normal_reach
 
 NARROW = 0.1  # below this scale a centre and its two mirror images are exact to rounding; above it 28 cosines are
-FINE, COARSE = 6, 4  # nodes of the operator's integrals, for each σ of length
+FINE = 6  # nodes of the operator's integrals, for each σ of length
+COARSE = 4
 SLOPE_GRID = 2049
 SLOPE_MARGIN = 1e-3  # on D, for the gaps in that grid
 MAX_SLOPE_STEPS = 10**5
@@ -33,7 +34,8 @@ def fold(y: Floats) -> Floats:
 
 def _damping(scale: float) -> Floats:
     """exp(−(kπ·scale)²/2) for k = 0, 1, … while it is above rounding."""
-    return np.r_[1.0, np.exp(-((np.arange(1, int(REACH / math.pi / scale) + 1) * math.pi * scale) ** 2) / 2)]
+    k = np.arange(1, int(REACH / math.pi / scale) + 1)
+    return np.r_[1.0, np.exp(-((k * math.pi * scale) ** 2) / 2)]
 
 
 def _waves(x: Floats | float, count: int) -> Floats:
@@ -44,8 +46,10 @@ def _waves(x: Floats | float, count: int) -> Floats:
 def _normal_rule(centres: Floats, scale: float, nodes: int) -> tuple[Floats, Floats]:
     """Gauss–Legendre rules, each on the part of [0, 1] that one folded normal law reaches."""
     unit, shares = beta_rule(1.0, 1.0, nodes)
-    centres, reach = centres[:, None], normal_reach(nodes) * scale
-    low, high = np.maximum(centres - reach, 0), np.minimum(centres + reach, 1)
+    centres = centres[:, None]
+    reach = normal_reach(nodes) * scale
+    low = np.maximum(centres - reach, 0)
+    high = np.minimum(centres + reach, 1)
     x = low + (high - low) * unit
     if scale < NARROW:
         density = sum(np.exp(-(((x - image) / scale) ** 2) / 2) for image in (centres, -centres, 2 - centres))
@@ -101,7 +105,9 @@ class CosineLine(ChainLine):
         return x + self._series(x, 1).imag
 
     def quantile(self, u: Floats) -> Floats:
-        return np.asarray(u, float) if len(self.modes) == 1 else invert(self, np.linspace(0, 1, 2049), u)
+        if len(self.modes) == 1:  # the uniform law
+            return np.asarray(u, float)
+        return invert(self, np.linspace(0, 1, 2049), u)
 
     def partial_mean(self, x: Floats) -> Floats:
         x = np.clip(x, 0, 1)
@@ -132,7 +138,8 @@ class FoldedChain(Chain):
     def line(self, start: float, t: float) -> ChainLine:
         if self.pull and t > 1:
             return CosineLine(_modes(self, FINE, start, t))
-        centre, scale = float(self.drift(np.array(start))), self.sigma * math.sqrt(t)
+        centre = float(self.drift(np.array(start)))
+        scale = self.sigma * math.sqrt(t)
         if scale < NARROW:
             return NarrowLine(centre, scale)
         damping = _damping(scale)
@@ -149,7 +156,8 @@ class FoldedChain(Chain):
         if not self.pull or t == 1:
             return 0.0
         change = np.abs(_modes(self, FINE, start, t) - _modes(self, COARSE, start, t))[1:]
-        return float(change @ (2 / math.pi / np.arange(1, len(change) + 1))) + ROUNDING / (1 - contraction(self)[1])
+        _, kappa = contraction(self)
+        return float(change @ (2 / math.pi / np.arange(1, len(change) + 1))) + ROUNDING / (1 - kappa)
 
 
 def _nodes(chain: FoldedChain, fineness: int) -> Floats:
@@ -161,7 +169,8 @@ def _nodes(chain: FoldedChain, fineness: int) -> Floats:
 @functools.lru_cache(maxsize=8)
 def _operator(chain: FoldedChain, fineness: int) -> tuple[Floats, Floats]:
     """The map of (a_1, a_2, …) less their stationary values over one step, and those values."""
-    x, damping = _nodes(chain, fineness), _damping(chain.sigma)
+    x = _nodes(chain, fineness)
+    damping = _damping(chain.sigma)
     after, before = (np.cos(_waves(points, len(damping))) for points in (chain.drift(x), x))
     matrix = (damping * after).T @ before / len(x)
     linear = 2 * matrix[1:, 1:]
@@ -170,7 +179,8 @@ def _operator(chain: FoldedChain, fineness: int) -> tuple[Floats, Floats]:
 
 @functools.lru_cache(maxsize=256)
 def _modes(chain: FoldedChain, fineness: int, start: float, t: float) -> Floats:
-    (linear, limit), damping = _operator(chain, fineness), _damping(chain.sigma)
+    linear, limit = _operator(chain, fineness)
+    damping = _damping(chain.sigma)
     if t == math.inf:
         return np.r_[1.0, limit]
     first = (damping * np.cos(_waves(chain.drift(np.array(start)), len(damping))))[1:]
@@ -194,10 +204,12 @@ def contraction(chain: FoldedChain) -> tuple[float, float]:
     matrix = 2 * (damping * np.sin(math.pi * np.outer(x, k))).T @ slopes(x) / len(x)
     values, vectors = np.linalg.eig(matrix)
     top = values.real.argmax()
-    kappa, limit = float(values[top].real), vectors[:, top].real
+    kappa = float(values[top].real)
+    limit = vectors[:, top].real
     b = 4 * damping * (k % 2) / (math.pi * k) / kappa  # g_1/κ, from the sine series of 1
     limit = limit * np.linalg.solve(vectors, b)[top].real
-    on_grid, largest = slopes(np.linspace(0, 1, SLOPE_GRID)), 1.0
+    on_grid = slopes(np.linspace(0, 1, SLOPE_GRID))
+    largest = 1.0
     for _ in range(MAX_SLOPE_STEPS):  # until g_n/κ^n has converged
         largest = max(largest, float((on_grid @ b).max()))
         if np.abs(b - limit).sum() < SLOPE_MARGIN / 100:
@@ -225,5 +237,6 @@ def operator_norm(chain: FoldedChain) -> float:
     """The second singular value of one step in L² of the stationary law. The first is 1, for the constants."""
     x = _nodes(chain, FINE)
     root = np.sqrt(stationary_density(chain, x))
-    second = float(np.linalg.svd(root[:, None] * step_density(chain, x, x) / root / len(x), compute_uv=False)[1])
+    operator = root[:, None] * step_density(chain, x, x) / root / len(x)
+    second = float(np.linalg.svd(operator, compute_uv=False)[1])
     return second + NORM_MARGIN * (1 - second)

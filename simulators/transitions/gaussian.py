@@ -34,10 +34,13 @@ class ProbitLine(LineLaw):
     def partial_mean(self, x: Floats) -> Floats:
         # It is P(Z′ ≤ Z, Z ≤ Φ⁻¹x) for a standard normal Z′: a bivariate normal probability (Owen, 1956).
         length = math.hypot(1, self.scale)
-        h, k = np.clip(self._score(x), -40, 40), self.mean / length
-        h, k = np.where(np.abs(h) < 1e-100, 1e-100, h), k if abs(k) > 1e-100 else 1e-100
+        h = np.clip(self._score(x), -40, 40)
+        k = self.mean / length
+        h = np.where(np.abs(h) < 1e-100, 1e-100, h)  # the formula divides by both
+        k = k if abs(k) > 1e-100 else 1e-100
         wedges = owens_t(h, k * length / h + self.scale) + owens_t(k, h * length / k + self.scale)
-        return (ndtr(h) + ndtr(k) - (h * k < 0)) / 2 - wedges
+        opposite_signs = np.where(h * k < 0, 1.0, 0.0)
+        return (ndtr(h) + ndtr(k) - opposite_signs) / 2 - wedges
 
     def _score(self, x: Floats) -> Floats:
         return (ndtri(np.clip(x, 0, 1)) - self.mean) / self.scale
@@ -81,9 +84,8 @@ class GaussianLaw(Law):
         return self._observe(rng.standard_normal((count, self.dim)))
 
     def marginals(self) -> tuple[LineLaw, ...]:
-        return tuple(
-            ProbitLine(*normal) if self.link == "probit" else logit_line(*normal) for normal in self._normals()
-        )
+        line = ProbitLine if self.link == "probit" else logit_line
+        return tuple(line(mean, scale) for mean, scale in self._normals())
 
     def quadrature(self, nodes: int) -> Quadrature | None:
         if np.abs(self.factor).max() > WIDEST_RULE:
@@ -93,11 +95,16 @@ class GaussianLaw(Law):
         return Quadrature(self._observe(z[index]), weights[index].prod(axis=1))
 
     def _normals(self) -> list[tuple[float, float]]:
-        return [(mean, math.hypot(*row)) for means, row in zip(self.means, self.factor, strict=True) for mean in means]
+        """The mean and the scale of each coordinate of Z."""
+        normals = []
+        for means, row in zip(self.means, self.factor, strict=True):
+            normals += [(mean, math.hypot(*row)) for mean in means]
+        return normals
 
     def _observe(self, noise: Floats) -> Floats:
         z = np.einsum("ij,njd->nid", self.factor, noise.reshape(len(noise), len(self.means), -1)) + self.means
-        return (ndtr if self.link == "probit" else expit)(z).reshape(len(noise), self.dim).clip(*INTERIOR)
+        link = ndtr if self.link == "probit" else expit
+        return link(z).reshape(len(noise), self.dim).clip(*INTERIOR)
 
 
 def autoregressive_factor(a: float, first_scale: float, step_scale: float, states: int) -> Floats:

@@ -3,7 +3,6 @@
 import functools
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +29,8 @@ class TableLine(LineLaw):
 
     def partial_mean(self, x: Floats) -> Floats:
         x = np.clip(x, self.x[0], self.x[-1])
-        cell = np.searchsorted(self.x, x, side="right") - 1
-        return self._means[cell] + (self.cdf(x) - self.levels[cell]) * (x + self.x[cell]) / 2
+        piece = np.searchsorted(self.x, x, side="right") - 1
+        return self._means[piece] + (self.cdf(x) - self.levels[piece]) * (x + self.x[piece]) / 2
 
     def gap(self, other: "TableLine") -> float:
         """At least W1 to another table, and close to it."""
@@ -47,8 +46,10 @@ class TableLine(LineLaw):
 def table_line(x: Floats, levels: Floats) -> TableLine:
     """From a rising table that rounding may have left with ties, or with levels not quite in order."""
     last_of_tie = np.r_[np.diff(x) > 0, True]
-    x, levels = x[last_of_tie], np.maximum.accumulate(np.clip(levels, 0, 1))[last_of_tie]
-    return TableLine(np.r_[np.nextafter(x[0], -1) if x[0] > 1e-200 else -1e-200, x], np.r_[0.0, levels[:-1], 1.0])
+    x = x[last_of_tie]
+    levels = np.maximum.accumulate(np.clip(levels, 0, 1))[last_of_tie]
+    just_before = np.nextafter(x[0], -1) if x[0] > 1e-200 else -1e-200
+    return TableLine(np.r_[just_before, x], np.r_[0.0, levels[:-1], 1.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,33 +60,39 @@ class AtomLine(LineLaw):
     weights: Floats
 
     def cdf(self, x: Floats) -> Floats:
-        return self._sums[0][self._counts(x)]
+        return self._masses_below[self._counts(x)]
 
     def quantile(self, u: Floats) -> Floats:
-        return self.points[np.searchsorted(self._sums[0][1:-1], u)]
+        return self.points[np.searchsorted(self._masses_below[1:-1], u)]
 
     def partial_mean(self, x: Floats) -> Floats:
-        return self._sums[1][self._counts(x)]
+        return self._moments_below[self._counts(x)]
 
     def _counts(self, x: Floats) -> NDArray[np.intp]:
         """The number of points up to each x. Only the stretch that x spans is searched, which may fit in the cache."""
-        low, high = np.fmin.reduce(x, axis=None, initial=np.inf), np.max(x, initial=-np.inf)
+        low = np.fmin.reduce(x, axis=None, initial=np.inf)
+        high = np.max(x, initial=-np.inf)
         first, last = np.searchsorted(self.points, (low, high), side="right")
         return first + np.searchsorted(self.points[first:last], x, side="right")
 
-    @cached_property
-    def _sums(self) -> tuple[Floats, Floats]:
-        """The mass, and the first moment, below each point and in all."""
-        return np.r_[0.0, self.weights.cumsum()], np.r_[0.0, (self.weights * self.points).cumsum()]
+    @functools.cached_property
+    def _masses_below(self) -> Floats:
+        """Below each point, and in all."""
+        return np.r_[0.0, self.weights.cumsum()]
+
+    @functools.cached_property
+    def _moments_below(self) -> Floats:
+        return np.r_[0.0, (self.weights * self.points).cumsum()]
 
 
 def invert(line: LineLaw, grid: Floats, u: Floats) -> Floats:
     """The quantiles of a smooth law that lives on `grid`: read off a table, then one step of false position."""
     levels = np.maximum.accumulate(line.cdf(grid))
-    cell = np.clip(np.searchsorted(levels, u) - 1, 0, len(grid) - 2)
-    low, high = grid[cell], grid[cell + 1]
-    slope = np.maximum(levels[cell + 1] - levels[cell], 1e-100) / (high - low)
-    x = np.clip(low + (u - levels[cell]) / slope, low, high)
+    piece = np.clip(np.searchsorted(levels, u) - 1, 0, len(grid) - 2)
+    low = grid[piece]
+    high = grid[piece + 1]
+    slope = np.maximum(levels[piece + 1] - levels[piece], 1e-100) / (high - low)
+    x = np.clip(low + (u - levels[piece]) / slope, low, high)
     return np.clip(x + (u - line.cdf(x)) / slope, low, high)
 
 
@@ -120,7 +127,8 @@ def beta_rule(a: float, b: float, nodes: int) -> tuple[Floats, Floats]:
 
 def panel_rule(low: float, high: float, width: float) -> tuple[Floats, Floats]:
     """Gauss's rule for length on panels of at most this width. It is exact to rounding for waves of period width/4."""
-    edges, (unit, shares) = np.linspace(low, high, math.ceil((high - low) / width) + 1), beta_rule(1.0, 1.0, 24)
+    edges = np.linspace(low, high, math.ceil((high - low) / width) + 1)
+    unit, shares = beta_rule(1.0, 1.0, 24)
     return (edges[:-1, None] + np.outer(np.diff(edges), unit)).ravel(), np.outer(np.diff(edges), shares).ravel()
 
 

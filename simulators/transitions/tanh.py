@@ -16,8 +16,9 @@ from simulators.arrays import Floats
 from simulators.laws import Law, LineLaw, Quadrature
 from simulators.transitions.lines import SETTLED, TableLine, normal_reach, normal_rule, table_line
 
-MAX_CELLS = 2**14
-FINE, COARSE = 2.6, 2.0  # nodes for each σ of length
+MAX_NODES = 2**14
+FINE = 2.6  # nodes for each σ of length
+COARSE = 2.0
 SMOOTH = 0.5  # tanh itself varies on this scale
 TABLE = {FINE: 8193, COARSE: 4097}
 
@@ -35,11 +36,13 @@ class TanhChain:
     @property
     def burn_in(self) -> int:
         """After this many steps from any start, the law is stationary to rounding."""
-        return max(1, math.ceil(math.log(SETTLED / self.dim) / math.log(self.kappa))) if self.kappa else 1
+        if self.kappa == 0:
+            return 1
+        return max(1, math.ceil(math.log(SETTLED / self.dim) / math.log(self.kappa)))
 
     @property
     def gridded(self) -> bool:
-        return self.dim <= 2 and len(self.axis(FINE)) ** self.dim <= MAX_CELLS
+        return self.dim <= 2 and len(self.axis(FINE)) ** self.dim <= MAX_NODES
 
     @property
     def largest_mean(self) -> float:
@@ -84,10 +87,14 @@ def _weights(chain: TanhChain, fineness: float, start: tuple[float, ...], t: int
     """The law of y on the grid at a time t ≥ 1."""
     if t == 1:
         return _spread(np.ones(1), chain.bells(chain.means(np.array([start])), chain.axis(fineness)))
-    earlier = t & (t - 1) or t // 2  # a round number, so that nearby times share their work
+    earlier = t & (t - 1)  # t without its lowest binary digit, so that nearby times share their work
+    if earlier == 0:
+        earlier = t // 2
     weights = _weights(chain, fineness, start, earlier)
+    _, bells = _operator(chain, fineness)
     for _ in range(t - earlier):
-        weights, before = _spread(weights, _operator(chain, fineness)[1]), weights
+        before = weights
+        weights = _spread(before, bells)
         if np.abs(weights - before).sum() < SETTLED:
             break
     return weights
@@ -108,7 +115,7 @@ def _lines(chain: TanhChain, fineness: float, start: tuple[float, ...], t: int) 
         levels = [ndtr((y - mean) / chain.sigma) for mean in chain.means(np.array(start))]
     else:
         weights = _weights(chain, fineness, start, t).reshape(integrator.shape[1], -1)
-        levels = [integrator @ weights.sum(axis=other) for other in (1, 0)[: chain.dim]]
+        levels = [integrator @ weights.sum(axis=1 - axis) for axis in range(chain.dim)]
     return tuple(table_line(expit(2 * y), each) for each in levels)
 
 
@@ -133,7 +140,8 @@ class TanhLaw(Law):
         return sum(map(TableLine.gap, self._marginals(FINE), self._marginals(COARSE)))
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
-        chain, shape = self.chain, (count, self.chain.dim)
+        chain = self.chain
+        shape = (count, self.chain.dim)
         if chain.gridded:
             means, weights = self._mixture()
             u = np.tanh(means[rng.choice(len(weights), count, p=weights)] + chain.sigma * rng.standard_normal(shape))
@@ -152,18 +160,22 @@ class TanhLaw(Law):
     def quadrature(self, nodes: int) -> Quadrature | None:
         chain = self.chain
         if self.first == 1:
-            u, weights, steps = np.array([self.start]), np.ones(1), self.states
+            u = np.array([self.start])
+            weights = np.ones(1)
+            steps = self.states
         elif chain.gridded:
             means, weights = self._mixture()
             axis = np.linspace(-1, 1, nodes) * (chain.largest_mean + normal_reach(nodes) * chain.sigma)
-            u, weights = np.tanh(_tensor(axis, chain.dim)), _spread(weights, chain.bells(means, axis))
+            u = np.tanh(_tensor(axis, chain.dim))
+            weights = _spread(weights, chain.bells(means, axis))
             steps = self.states - 1
         else:
             return None
         noise, shares = (_tensor(part, chain.dim) for part in normal_rule(nodes))
         for _ in range(steps):
             new = chain.step(u[:, None, -chain.dim :], noise).reshape(-1, chain.dim)
-            u, weights = np.hstack([u.repeat(len(noise), axis=0), new]), np.outer(weights, shares.prod(axis=1)).ravel()
+            u = np.hstack([u.repeat(len(noise), axis=0), new])
+            weights = np.outer(weights, shares.prod(axis=1)).ravel()
         return Quadrature((u[:, -self.dim :] + 1) / 2, weights)
 
     def _mixture(self) -> tuple[Floats, Floats]:
