@@ -134,7 +134,7 @@ def _on_the_gap_bound(document: RunDocument, summary: Summary) -> Iterator[str]:
         yield f"The bracket on the loss's norm is sound but wide for {loose} of {networks}. {remedy}"
     if (length := document.path_length) and not summary.vacuous:
         answer = f"takes a path of {length.needed:,} steps" if length.needed else "is out of reach on any path"
-        yield f"To bound the median network's gap by {length.share:.0%} of its training risk, with nothing held out, {answer}."
+        yield f"With nothing held out, to bound the median network's gap by {length.share:.0%} of its risk {answer}."
 
 
 def _on_the_held_out_bound(summary: Summary) -> Iterator[str]:
