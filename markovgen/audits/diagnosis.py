@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markovgen.audits.diagnostics.assumptions import Assumption, Examined, control_false_alarms, examine
+from markovgen.audits.diagnostics.assumptions import AssumptionTest, ExaminedColumn, control_false_alarms, examine
 from markovgen.audits.diagnostics.autoregression import run_lengths
-from markovgen.audits.diagnostics.memory import Estimate, decay, slowest
-from markovgen.audits.forecasting import Plan, Scored, split_row
+from markovgen.audits.diagnostics.memory import decay, slowest
+from markovgen.audits.forecasting import ForecastPlan, ScoredModel, split_row
+from markovgen.audits.records import BreakFacts, MemoryEstimate, VarianceFacts
 from markovgen.audits.subject import Subject
 from markovgen.common.progress import Advance
 from simulators.streams import generator
@@ -17,42 +18,44 @@ EXACT = 1e-7  # errors this small beside the series' spread are rounding
 
 @dataclass(frozen=True)
 class Diagnosis:
-    assumptions: list[Assumption]
-    columns: list[Examined]
-    losses: Examined | None  # None if they do not vary, beyond rounding
-    kappa: Estimate | None  # of all columns together
+    assumptions: list[AssumptionTest]
+    columns: list[ExaminedColumn]
+    losses: ExaminedColumn | None  # None if they do not vary, beyond rounding
+    kappa: MemoryEstimate | None  # of all columns together
 
 
-def diagnose(subject: Subject, plan: Plan | None, model: Scored, seed: int, advance: Advance) -> Diagnosis:
-    reading, columns, kappa = subject.reading, [], None
+def diagnose(subject: Subject, plan: ForecastPlan | None, model: ScoredModel, seed: int, advance: Advance) -> Diagnosis:
+    reading = subject.reading
     split = plan.split if plan else split_row(np.arange(len(reading.values)), None)
+    columns = []
     for index, name in enumerate(subject.names):
-        window, stream = plan.window if plan else 1, generator(seed, 0, index)
-        found = examine(
+        column = examine(
             subject.values,
             index,
             reading.gaps,
             name=name,
             split=split,
-            window=window,
+            window=plan.window if plan else 1,
             period=reading.period,
-            stream=stream,
+            stream=generator(seed, 0, index),
         )
-        columns.append(found)
+        columns.append(column)
         advance(1)
-    if columns:
-        rates = [each.memory.kappa for each in columns]
-        if len(columns) > 1:
-            together = np.column_stack([each.adjusted for each in columns])
-            rates.append(decay(together, subject.runs, 1, generator(seed, 1)))
-        kappa = slowest(*rates)
     losses = None if _exact(subject, model) else _examine_losses(subject, model, generator(seed, 2))
     advance(1)
     tests = [test for each in (*columns, losses) if each for test in each.assumptions]
-    return Diagnosis(control_false_alarms(tests), columns, losses, kappa)
+    return Diagnosis(control_false_alarms(tests), columns, losses, _joint_kappa(subject, columns, seed))
 
 
-def _exact(subject: Subject, model: Scored) -> bool:
+def _joint_kappa(subject: Subject, columns: list[ExaminedColumn], seed: int) -> MemoryEstimate | None:
+    rates = [each.memory.kappa for each in columns]
+    if len(columns) > 1:
+        together = np.column_stack([each.adjusted for each in columns])
+        rates.append(decay(together, subject.runs, 1, generator(seed, 1)))
+    return slowest(*rates) if rates else None
+
+
+def _exact(subject: Subject, model: ScoredModel) -> bool:
     if np.ptp(model.held_out) <= EXACT * np.abs(model.held_out).max():
         return True
     if model.predictions is None:
@@ -61,18 +64,24 @@ def _exact(subject: Subject, model: Scored) -> bool:
     return bool((np.abs(errors).max(axis=0) <= EXACT * np.nanstd(subject.values, axis=0)).all())
 
 
-def _examine_losses(subject: Subject, model: Scored, stream: np.random.Generator) -> Examined:
+def _examine_losses(subject: Subject, model: ScoredModel, stream: np.random.Generator) -> ExaminedColumn:
     """Losses keep their places in time, so that a season shows, unless too few of them are neighbours."""
-    rows, period = model.held_rows, subject.reading.period
+    rows = model.held_rows
+    period = subject.reading.period
     places = np.arange(rows[0], rows[-1] + 1)
-    column, gaps = np.full(len(places), np.nan), subject.reading.gaps[places]
+    gaps = subject.reading.gaps[places]
+    column = np.full(len(places), np.nan)
     column[rows - rows[0]] = model.held_out
     if np.count_nonzero(run_lengths(column, gaps) > 1) < 0.75 * len(rows):
-        places, column, gaps, period = rows, model.held_out, np.zeros(len(rows), bool), None
+        places = rows
+        column = model.held_out
+        gaps = np.zeros(len(rows), bool)
+        period = None
     split = split_row(np.flatnonzero(np.isfinite(column)), None)
-    found = examine(column[:, None], 0, gaps, name=None, split=split, window=1, period=period, stream=stream)
-    placed = [
-        replace(test, facts=test.facts | {"row": int(places[test.facts["row"]])}) if "row" in test.facts else test
-        for test in found.assumptions
-    ]
-    return replace(found, assumptions=placed)
+    examined = examine(column[:, None], 0, gaps, name=None, split=split, window=1, period=period, stream=stream)
+    tests = []
+    for test in examined.assumptions:
+        if isinstance(test.facts, BreakFacts | VarianceFacts):  # its row must be one of the series
+            test = replace(test, facts=replace(test.facts, row=int(places[test.facts.row])))
+        tests.append(test)
+    return replace(examined, assumptions=tests)

@@ -7,15 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from markovgen.audits.document import AuditDocument, stored_form, typed_document
 from markovgen.audits.examples import load_example
-from markovgen.audits.forecasting import Scored
+from markovgen.audits.forecasting import ScoredModel
 from markovgen.audits.pipeline import run_audit
 from markovgen.audits.result import Audit, load_audit
-from markovgen.audits.settings import Settings
+from markovgen.audits.settings import AuditSettings
 from markovgen.audits.subject import Subject, gather
 from markovgen.common.folder import REPORT, RESULT, claim_folder, publish
 from markovgen.common.progress import Progress, no_progress
-from markovgen.common.strict_json import Json, json_file
+from markovgen.common.strict_json import json_file
 from markovgen.reading import as_series, read_series
 from simulators.errors import InputError
 
@@ -50,7 +51,7 @@ def audit(
     """
     if "columns" in reading:
         raise InputError("the keyword is `column`, for one column or a list; rename `columns`")
-    settings = Settings(model, transform, loss, window, horizon, level, train_share, steps, seed)
+    settings = AuditSettings(model, transform, loss, window, horizon, level, train_share, steps, seed)
     subject = load_subject(data, example, column, predictions, losses, settings, reading)
     for warning in subject.reading.warnings:
         warnings.warn(warning, stacklevel=2)
@@ -65,16 +66,19 @@ def load_subject(
     column: Any,
     predictions: Any,
     losses: Any,
-    settings: Settings,
+    settings: AuditSettings,
     reading: dict[str, Any],
 ) -> Subject:
-    source, read = "", None
+    source = ""
+    read = None
     if example is not None:
         if data is not None or column is not None or reading:
             raise InputError("--example brings its own series; drop the file, --column and the flags for reading")
-        source, read = example, partial(as_series, load_example(example))
+        source = example
+        read = partial(as_series, load_example(example))
     elif isinstance(data, str | os.PathLike):
-        source, read = Path(data).name, partial(read_series, Path(data), **reading)
+        source = Path(data).name
+        read = partial(read_series, Path(data), **reading)
     elif data is not None:
         read = partial(as_series, data, **reading)
     elif losses is not None and not isinstance(losses, str | int):
@@ -83,7 +87,7 @@ def load_subject(
 
 
 def audit_and_save(
-    subject: Subject, settings: Settings, out: Path | None, display: AbstractContextManager[Progress]
+    subject: Subject, settings: AuditSettings, out: Path | None, display: AbstractContextManager[Progress]
 ) -> Audit:
     with claim_folder(out and out.expanduser(), f"audit-{Path(subject.source).stem}") as folder:
         with display as progress:
@@ -92,12 +96,14 @@ def audit_and_save(
             from markovgen.pages.formats.html import to_html
 
             advance = progress("report", 1)
-            files = {REPORT: to_html(audit_page(document)).encode(), RESULT: json_file(document)}
+            files = {REPORT: to_html(audit_page(document)).encode(), RESULT: json_file(stored_form(document))}
             advance(1)
         publish(folder, files)
     return _result(document, scored, folder)
 
 
-def _result(document: Json, scored: Scored, folder: Path | None) -> Audit:
+def _result(document: AuditDocument, scored: ScoredModel, folder: Path | None) -> Audit:
+    stored = stored_form(document)
     predictions = None if scored.predictions is None else scored.predictions[scored.rows >= scored.split]
-    return Audit(document, folder, scored.held_rows, scored.held_out, predictions)
+    # Read back, the document holds Python's own numbers, as that of a loaded audit does.
+    return Audit(stored, typed_document(stored), folder, scored.held_rows, scored.held_out, predictions)

@@ -8,7 +8,7 @@ import numpy as np
 from markovgen.audits.diagnostics import backtest
 from markovgen.audits.diagnostics.autoregression import MAX_ORDER, Rows, choose_orders
 from markovgen.audits.forecasters import Predict, fit_estimator, fit_linear, no_change, persistence
-from markovgen.audits.settings import TRAIN_SHARE, Settings
+from markovgen.audits.settings import TRAIN_SHARE, AuditSettings
 from markovgen.audits.subject import FEWEST_HELD_OUT, FEWEST_TRAINING, Subject
 from markovgen.common.progress import Progress
 from simulators.arrays import Floats
@@ -23,7 +23,7 @@ LINEAR, PERSISTENCE = "linear autoregression", "persistence"
 
 
 @dataclass(frozen=True)
-class Plan:
+class ForecastPlan:
     """Every choice here is made from the rows before `split`."""
 
     split: int  # the first row that is held out
@@ -38,7 +38,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredModel:
     name: str
     rows: Rows
     losses: Floats
@@ -60,7 +60,7 @@ class Scored:
         return self.rows[self.rows >= self.split]
 
 
-def make_plan(subject: Subject, settings: Settings, window: int | None = None) -> Plan:
+def make_plan(subject: Subject, settings: AuditSettings, window: int | None = None) -> ForecastPlan:
     """A plan that is long enough, or a refusal."""
     columns, window = len(subject.names), window or settings.window
     if window and (window * columns > MAX_INPUTS or window * subject.values.size > MAX_NUMBERS):
@@ -86,7 +86,9 @@ def split_row(rows: Rows, share: float | None) -> int:
     return int(rows[int((share or TRAIN_SHARE) * len(rows))])
 
 
-def score_models(subject: Subject, settings: Settings, plan: Plan, model: Any, progress: Progress) -> list[Scored]:
+def score_models(
+    subject: Subject, settings: AuditSettings, plan: ForecastPlan, model: Any, progress: Progress
+) -> list[ScoredModel]:
     """The audited model first, then the baselines."""
     x, y = windows(subject.values, plan.training, plan.window), subject.values[plan.training]
     naive = persistence if settings.transform == "none" else no_change
@@ -108,7 +110,7 @@ def score_models(subject: Subject, settings: Settings, plan: Plan, model: Any, p
     return [_score("your model", predict, subject, settings, plan, smooth=False), *models]
 
 
-def supplied(name: str, losses: Floats, settings: Settings, predictions: Floats | None = None) -> Scored:
+def supplied(name: str, losses: Floats, settings: AuditSettings, predictions: Floats | None = None) -> ScoredModel:
     """All are taken as held out, unless a training share is given."""
     rows = np.flatnonzero(np.isfinite(losses))
     split = split_row(np.arange(len(losses)), settings.train_share) if settings.train_share else 0
@@ -116,10 +118,10 @@ def supplied(name: str, losses: Floats, settings: Settings, predictions: Floats 
         raise InputError(
             f"too short: there are {count} held-out losses, and an audit needs {FEWEST_HELD_OUT}; add more"
         )
-    return Scored(name, rows, losses[rows], split, None if predictions is None else predictions[rows])
+    return ScoredModel(name, rows, losses[rows], split, None if predictions is None else predictions[rows])
 
 
-def refitted_backtest(subject: Subject, settings: Settings, horizon: int) -> backtest.Backtest:
+def refitted_backtest(subject: Subject, settings: AuditSettings, horizon: int) -> backtest.Backtest:
     """Repeat the whole audit at earlier origins with the linear model, which is cheap to refit."""
     rows = np.flatnonzero(subject.runs > 1)
     starts, length = backtest.origins(max(FIRST_REFIT, len(rows) // 4), len(rows), horizon, REFITS)
@@ -144,12 +146,12 @@ def windows(values: Floats, rows: Rows, window: int) -> Floats:
     return values[rows[:, None] + np.arange(-window, 0)]
 
 
-def module_windows(plan: Plan, settings: Settings, columns: int) -> list[int]:
+def module_windows(plan: ForecastPlan, settings: AuditSettings, columns: int) -> list[int]:
     """The windows to offer a user's module, whose input may be of a fixed size."""
     return [plan.window, *([] if settings.window else range(1, min(MAX_WINDOW, 1 + MAX_INPUTS // columns)))]
 
 
-def _plan(subject: Subject, settings: Settings, end: int, window: int | None) -> Plan | None:
+def _plan(subject: Subject, settings: AuditSettings, end: int, window: int | None) -> ForecastPlan | None:
     """From the rows before `end`."""
     values, runs, columns = subject.values[:end], subject.runs[:end], len(subject.names)
     split = split_row(np.flatnonzero(runs), settings.train_share)
@@ -159,19 +161,19 @@ def _plan(subject: Subject, settings: Settings, end: int, window: int | None) ->
     order = choose_orders(values[:split], runs[:split], window or min(usual, MAX_NUMBERS // values.size)).akaike
     spread = values[:split][runs[:split] > 0].std(axis=0) ** (2 if settings.loss == "squared" else 1)
     weights = np.ones(1) if columns == 1 else 1 / (columns * np.where(spread > 0, spread, 1.0))
-    return Plan(split, window or order, order, np.flatnonzero(runs > (window or order)), weights)
+    return ForecastPlan(split, window or order, order, np.flatnonzero(runs > (window or order)), weights)
 
 
 def _score(
     name: str,
     predict: Predict,
     subject: Subject,
-    settings: Settings,
-    plan: Plan,
+    settings: AuditSettings,
+    plan: ForecastPlan,
     *,
     smooth: bool = True,
     steps: int | None = None,
-) -> Scored:
+) -> ScoredModel:
     # The two parts are predicted apart, so that nothing held out can reach a model while it scores the past.
     parts = np.split(plan.rows, [len(plan.training)])
     predictions = np.concatenate([_predict(predict, subject.values, rows, plan.window) for rows in parts])
@@ -180,7 +182,7 @@ def _score(
     if not (fine := losses < 1e150).all():
         at = subject.reading.label(plan.rows[fine.argmin()])
         raise ComputationError(f"{name} gave a forecast that is NaN or far too large, at {at}; mend the model")
-    return Scored(name, plan.rows, losses, plan.split, predictions, predict if smooth else None, steps)
+    return ScoredModel(name, plan.rows, losses, plan.split, predictions, predict if smooth else None, steps)
 
 
 def _predict(predict: Predict, values: Floats, rows: Rows, window: int) -> Floats:
@@ -191,5 +193,5 @@ def losses_of(errors: Floats, loss: str, weights: Floats) -> Floats:
     return (errors**2 if loss == "squared" else np.abs(errors)) @ weights
 
 
-def _losses(errors: Floats, settings: Settings, plan: Plan) -> Floats:
+def _losses(errors: Floats, settings: AuditSettings, plan: ForecastPlan) -> Floats:
     return losses_of(errors, settings.loss, plan.weights)

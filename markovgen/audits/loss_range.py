@@ -1,13 +1,13 @@
 """A prediction range for the mean of the next losses. docs/future-loss-range.md gives the reasoning."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import fdtri, ndtr, stdtrit
 
 from markovgen.audits.diagnostics.spectrum import degrees_of_freedom, normal_scores, serial_correlation, spectrum
+from markovgen.audits.records import LossRange
 from simulators.arrays import Floats
 from simulators.errors import MAX_TIME, InputError, check_float, check_int
 from simulators.labels import time_order
@@ -19,19 +19,6 @@ FURTHEST_SCORE = 6.0  # beyond this normal score the range is stretched, since t
 MOST_RAISE = 1.7  # of the long-run variance, over its estimate
 MILD_SKEW = 0.25  # of the held-out mean; up to here the gamma law's far end needs no stretch
 FEWEST_STRETCHES = 8  # of the horizon's length, before the means that were seen get any weight
-
-
-@dataclass(frozen=True)
-class LossRange:
-    """The mean of the next `horizon` losses is estimated to lie from `lower` to `upper`, with chance `level`."""
-
-    lower: float
-    upper: float
-    mean: float  # of the held-out losses
-    horizon: int
-    level: float
-    effective_size: float  # the number of independent losses whose mean would be as precise
-    kind: str = "estimated"
 
 
 def future_loss_range(held_out_losses: Any, horizon: int, level: float = 0.95) -> LossRange:
@@ -59,10 +46,13 @@ class LossLaw:
     def __init__(self, losses: Floats) -> None:
         # A power of two rounds nothing, and keeps the third moment from overflowing.
         self.unit = math.ldexp(1.0, math.frexp(np.abs(losses).max())[1] - 1)
-        self.losses = losses = losses / self.unit
-        self.mean, deviation = float(losses.mean()), float(losses.std())
+        losses = losses / self.unit
+        self.losses = losses
+        self.mean = float(losses.mean())
+        deviation = float(losses.std())
         skew = float(np.mean(((losses - self.mean) / deviation) ** 3))
-        self.side, self.skew = math.copysign(1.0, skew), abs(skew)  # `side` is that of the long tail
+        self.side = math.copysign(1.0, skew)  # that of the long tail
+        self.skew = abs(skew)
         edge = self.mean - losses.min() if self.side > 0 else losses.max() - self.mean
         edge = max(float(edge), deviation / len(losses))  # the mean can round onto the edge
         # From the mean to the law's floor: where a gamma law of this skew has it, but beyond every loss seen.
@@ -71,36 +61,43 @@ class LossLaw:
         # A few huge losses hide persistence from the plain correlation, but not from that of the ranks.
         plain = max(0.0, serial_correlation(losses))
         persistence = max(plain, serial_correlation(normal_scores(losses)))
-        found = spectrum(losses, persistence)
-        memory = found.long_run_variance / deviation**2
+        estimate = spectrum(losses, persistence)
+        memory = estimate.long_run_variance / deviation**2
         self.effective_size = max(1.0, len(losses) / max(memory, 1.0))
         # More memory than an AR(1) would have means a peak at zero too narrow for the estimate to resolve.
-        unexplained = memory * (1 - persistence) / (1 + persistence) / (1 - 0.5 / math.sqrt(found.degrees))
+        unexplained = memory * (1 - persistence) / (1 + persistence) / (1 - 0.5 / math.sqrt(estimate.degrees))
         # Less than it would have is most often chance, and those are the samples whose range would miss.
         shortfall = (1 + plain) / max(memory * (1 - plain), 1e-200)
-        self.spectrum = found.raised(min(max(unexplained, shortfall, 1.0), MOST_RAISE))
+        self.spectrum = estimate.raised(min(max(unexplained, shortfall, 1.0), MOST_RAISE))
 
     def ends(self, n: int, horizon: int, level: float) -> tuple[float, float]:
         """The range that `n` such losses would give. A ratio of two gamma means follows an F law."""
-        variances = self.spectrum.variance_of_mean(horizon), self.spectrum.long_run_variance / n
-        later, earlier = (self.reach**2 / max(variance, 1e-200) for variance in variances)
-        earlier = math.hypot(earlier, LEAST_SHAPE)
+        later_shape = self._shape(self.spectrum.variance_of_mean(horizon))
+        earlier_shape = math.hypot(self._shape(self.spectrum.long_run_variance / n), LEAST_SHAPE)
         # Very large shapes are brought down together, and the range is shrunk to match.
-        shrink = max(1.0, min(later, earlier) / MOST_SHAPE)
-        later, earlier = (min(shape / shrink, 1e3 * MOST_SHAPE) for shape in (later, earlier))
+        shrink = max(1.0, min(later_shape, earlier_shape) / MOST_SHAPE)
+        later_shape = min(later_shape / shrink, 1e3 * MOST_SHAPE)
+        earlier_shape = min(earlier_shape / shrink, 1e3 * MOST_SHAPE)
         score = -float(stdtrit(degrees_of_freedom(n), (1 - level) / 2))
-        tail, stretch = float(ndtr(-min(score, FURTHEST_SCORE))), max(1.0, score / FURTHEST_SCORE) / math.sqrt(shrink)
-        low, high = (float(fdtri(2 * later, 2 * earlier, chance)) for chance in (tail, 1 - tail))
+        tail = float(ndtr(-min(score, FURTHEST_SCORE)))
+        stretch = max(1.0, score / FURTHEST_SCORE) / math.sqrt(shrink)
+        low = float(fdtri(2 * later_shape, 2 * earlier_shape, tail))
+        high = float(fdtri(2 * later_shape, 2 * earlier_shape, 1 - tail))
         unseen = horizon / (n + horizon)
         # A few skewed losses may owe their mean to one burst, which the future need not repeat.
         low **= 1 + unseen * _clipped(2 * self.skew / math.sqrt(n))
-        near, far = max(stretch * (low - 1), -1.0), max(stretch * (high - 1), 0.0)
+        near = max(stretch * (low - 1), -1.0)
+        far = max(stretch * (high - 1), 0.0)
         # A long future meets losses larger than any seen: if these were skewed and in effect few, or if their tail
         # falls as slowly as that of a law with no mean.
         skew_of_mean = self.skew / math.sqrt(self.effective_size * n / len(self.losses))
         far *= 1 + unseen * (_clipped(2 * (skew_of_mean - MILD_SKEW)) + 3 * _clipped(self.tail_index - 1))
         lower, upper = sorted(self.mean + self.side * self.reach * end for end in (near, far))
         return lower, upper
+
+    def _shape(self, variance: float) -> float:
+        """Of the gamma law of a mean with this variance."""
+        return self.reach**2 / max(variance, 1e-200)
 
 
 def losses_needed(losses: Floats, share: float, level: float, horizon: int | None = None) -> int | None:
@@ -116,12 +113,16 @@ def losses_needed(losses: Floats, share: float, level: float, horizon: int | Non
         lower, upper = law.ends(n, horizon or n, level)
         return upper - lower <= 2 * share * abs(law.mean)
 
-    low, high = MIN_LOSSES, 10**10
+    low = MIN_LOSSES
+    high = 10**10
     if not enough(high):
         return None
     while high - low > max(1, low // 200):
         middle = max(low + 1, math.isqrt(low * high))
-        low, high = (low, middle) if enough(middle) else (middle, high)
+        if enough(middle):
+            high = middle
+        else:
+            low = middle
     return high
 
 
@@ -138,7 +139,8 @@ def _tail_index(values: Floats) -> float:
 
 def _with_seen_means(losses: Floats, horizon: int, level: float, lower: float, upper: float) -> tuple[float, float]:
     """Where many stretches of the horizon's length were seen, their means give the shape better than a gamma law."""
-    stretches, tail = len(losses) / horizon, (1 - level) / 2
+    stretches = len(losses) / horizon
+    tail = (1 - level) / 2
     if stretches <= FEWEST_STRETCHES:
         return lower, upper
     means = losses
@@ -164,7 +166,8 @@ def _check_losses(given: Any) -> Floats:
         losses = losses[:, 0]
     if losses.ndim != 1:
         raise InputError(f"held_out_losses must hold one loss for each step; got shape {losses.shape}")
-    if len(bad := np.flatnonzero(~np.isfinite(losses))):
+    bad = np.flatnonzero(~np.isfinite(losses))
+    if len(bad):
         raise InputError(
             f"held_out_losses has {len(bad):,} missing or infinite values, the first at index {bad[0]}; "
             "drop the missing ones, and find out why a loss is infinite"

@@ -42,7 +42,10 @@ class _Matcher:
     """Finds the labels that both sides have: an index, dates or steps."""
 
     def __init__(self, reading: Series, data: Any, supplied: Any, what: str) -> None:
-        self.reading, self.data, self.supplied, self.what = reading, data, supplied, what
+        self.reading = reading
+        self.data = data
+        self.supplied = supplied
+        self.what = what
         self.name = f"the {what}"
         self.table = as_frame(data)
         self.frame = as_frame(supplied)
@@ -56,12 +59,15 @@ class _Matcher:
         # Whole numbers may only number the rows, so a column of times comes before them.
         if both_indexed and self.index.dtype.kind not in "iu" and labels.all_present(self.index, self.rows):
             return self._by_index(self.rows)
-        if step_name := self._shared_steps():
+        step_name = self._shared_steps()
+        if step_name:
             extra = from_array(self.supplied, self.what, time=step_name)
             if extra.times is None:
                 return extra, self._at(extra, extra.origin.stamps, self.reading.origin.stamps)
-        if self.reading.times is not None and (extra := from_array(self.supplied, self.what)).times is not None:
-            return extra, self._at(extra, *self._comparable_dates(extra))
+        if self.reading.times is not None:
+            extra = from_array(self.supplied, self.what)
+            if extra.times is not None:
+                return extra, self._at(extra, *self._comparable_dates(extra))
         if both_indexed and not self._only_position_is_left():
             return self._by_index(self.rows)
         if self._numbers_the_rows_of_an_array():
@@ -94,7 +100,8 @@ class _Matcher:
 
     def _by_index(self, rows: Labels) -> tuple[Series, np.ndarray]:
         extra = from_array(self.frame.reset_index(drop=True), self.what, duplicates="keep")
-        lines, given_lines = self.reading.origin.lines, extra.origin.lines
+        lines = self.reading.origin.lines
+        given_lines = extra.origin.lines
         if lines is None or given_lines is None:
             raise InputError(f"rows were averaged, so {self.name} cannot be matched; put both in one table")
         values = np.full((len(self.index), len(extra.names)), np.nan)
@@ -157,8 +164,10 @@ class _Matcher:
         """The supplied values at each row, given the dates or steps of both."""
         import pandas as pd
 
-        kept = np.isin(times, among) | ~np.isnan(extra.values).all(axis=1)  # a blank needs no row
-        if (absent := kept & ~np.isin(times, among)).any():
+        has_a_row = np.isin(times, among)
+        kept = has_a_row | ~np.isnan(extra.values).all(axis=1)  # a blank needs no row
+        absent = kept & ~has_a_row
+        if absent.any():
             first = int(absent.argmax())
             time = f"step {times[first]:g}" if extra.times is None else extra.label(first)
             raise InputError(f"the series has no row for {self.name} at {time}; drop that one")

@@ -20,7 +20,8 @@ from markovgen.runs.models import family_of
 from simulators.arrays import Floats
 from simulators.errors import ComputationError, InputError
 
-FEWEST_STEPS, MOST_STEPS = 100, 1500
+FEWEST_STEPS = 100
+MOST_STEPS = 1500
 WINDOWS_PER_STEP = 3  # so about 20 passes over the data: many more, and a short series is learnt by heart
 MODULE_STEPS = 1000
 
@@ -33,15 +34,16 @@ def default_steps(model: Any, windows: int) -> int:
 
 def fit_network(model: Any, x: Floats, y: Floats, steps: int, seed: int, advance: Callable[[int], None]) -> Predict:
     """`model` is "transformer", which gets inputs in [0, 1], or a module, which gets them standardised."""
-    (window, columns), (centre, scale) = x.shape[1:], centre_and_scale(y)
-    origin, unit = centre, scale
-    if isinstance(model, str):
-        origin, unit = y.min(axis=0), np.maximum(np.ptp(y, axis=0), scale)
+    _, window, columns = x.shape
+    centre, scale = centre_and_scale(y)
+    origin = y.min(axis=0) if isinstance(model, str) else centre
+    unit = np.maximum(np.ptp(y, axis=0), scale) if isinstance(model, str) else scale
     settings = checked(LearnerSettings(model=model, window=window, steps=steps))
     architecture = family_of(model).from_settings(settings, dim=columns, outputs=columns)
     objective = Objective(architecture=architecture, loss=ALL_LOSSES["squared"])
     with one_thread():
-        inputs, labels = ((x - origin) / unit)[None], ((y - centre) / scale)[None]
+        inputs = ((x - origin) / unit)[None]
+        labels = ((y - centre) / scale)[None]
         trained = train_on(objective, make_schedule(settings), inputs, labels, [0], seed, advance=advance)
     if trained.diverged[0]:
         raise ComputationError("training diverged; try another --seed, or --model linear")

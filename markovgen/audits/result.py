@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from markovgen.audits.document import read_audit
-from markovgen.audits.loss_range import LossRange
+from markovgen.audits.document import AuditDocument, read_audit
 from markovgen.audits.page import words
+from markovgen.audits.records import LossRange
 from markovgen.common.strict_json import Json
 from simulators.arrays import Floats
 
@@ -19,6 +19,7 @@ class Audit:
     """`result` is the document in result.json. The arrays are not stored, so a loaded audit has none."""
 
     result: Json
+    _document: AuditDocument
     folder: Path | None = None
     rows: NDArray[np.intp] | None = None  # those held out, counted from 0 in time order
     losses: Floats | None = None  # at those rows
@@ -27,24 +28,25 @@ class Audit:
     @property
     def verdict(self) -> str:
         """One of "trust", "do not trust" and "cannot tell"."""
-        return self.result["verdict"]
+        return self._document.verdict
 
     @property
     def reasons(self) -> list[str]:
-        return self.result["reasons"]
+        return self._document.reasons
 
     @property
     def range(self) -> LossRange:
-        return LossRange(**self.result["range"])
+        return self._document.range
 
     def __repr__(self) -> str:
-        return f"<Audit: {words.headline(self.result)}>"
+        return f"<Audit: {words.headline(self._document)}>"
 
     def __str__(self) -> str:
-        return "\n".join(words.summary(self.result))
+        return "\n".join(words.summary(self._document))
 
 
 def load_audit(folder: str | os.PathLike[str]) -> Audit:
     """Open the folder that `markovgen audit` wrote."""
     path = Path(folder).expanduser()
-    return Audit(read_audit(path), path.resolve())
+    stored, document = read_audit(path)
+    return Audit(stored, document, path.resolve())

@@ -15,7 +15,7 @@ TRAIN_SHARE = 0.7
 
 
 @dataclass(frozen=True)
-class Settings:
+class AuditSettings:
     """Fields are named after the flags of `markovgen audit`. None leaves the choice to the data."""
 
     model: Any = None

@@ -8,15 +8,17 @@ import numpy as np
 
 from markovgen.audits.diagnostics.autoregression import Rows, run_lengths
 from markovgen.audits.matching import beside, from_array
-from markovgen.audits.settings import Settings
-from markovgen.common.text import spelled_out
+from markovgen.audits.settings import AuditSettings
+from markovgen.common import text
 from markovgen.reading import Series
 from simulators.arrays import Floats
 from simulators.errors import InputError
 
-FEWEST_TRAINING, FEWEST_HELD_OUT = 40, 20
+FEWEST_TRAINING = 40
+FEWEST_HELD_OUT = 20
 MAX_COLUMNS = 32
-LARGEST, SMALLEST = 1e60, 1e-60  # so that the variance of squared errors is a float
+LARGEST = 1e60  # so that the variance of squared errors is a float
+SMALLEST = 1e-60
 ROUNDING = 16 * np.finfo(float).eps
 
 Read = Callable[[list[Any] | None], Series]
@@ -35,58 +37,83 @@ class Subject:
 
 
 def gather(
-    source: str, read: Read | None, column: Any, predictions: Any, losses: Any, settings: Settings, data: Any = None
+    source: str,
+    read: Read | None,
+    column: Any,
+    predictions: Any,
+    losses: Any,
+    settings: AuditSettings,
+    data: Any = None,
 ) -> Subject:
     """`predictions` and `losses` name columns, or are arrays with an entry for each row. `read` reads `data`."""
     if predictions is not None and losses is not None:
         raise InputError("give --predictions or --losses, not both")
-    supplied, what = (losses, "losses") if predictions is None else (predictions, "predictions")
+    what = "losses" if predictions is None else "predictions"
+    supplied = losses if predictions is None else predictions
     if supplied is not None and (settings.model is not None or settings.steps is not None):
         raise InputError(f"with --{what} nothing is trained; drop --model and --steps")
-    columns = [] if column is None else list(column) if np.ndim(column) else [column]
-    named = _names(supplied)
-    if what == "predictions" and named and not columns:
-        raise InputError("--predictions needs the column that they forecast; name it with --column")
-    if read is None:
-        if losses is None or named or columns:
-            raise InputError("there is no series to audit; give one, or an array of losses alone")
-        reading, extra = from_array(losses, "losses"), 1
-    else:
-        reading, extra = read([*columns, *named] or None), len(named)
-        if len(reading.names) < len(columns) + extra:
-            raise InputError("a column is named twice, among --column, --predictions and --losses; name each once")
-        if not columns and not named and len(reading.names) > 1 and reading.source.get("file"):
-            listed = ", ".join(map(spelled_out, reading.names[:20]))
-            raise InputError(f"there are {len(reading.names)} columns of numbers; choose with --column from: {listed}")
-        if supplied is not None and not named:
-            reading, extra = beside(reading, data, supplied, what)
+    reading, extra = _read_all(read, data, _listed(column), supplied, what)
     count = len(reading.names) - extra
-    # The reader counts an infinity as missing, which here would hide a model's worst failures.
-    if supplied is not None and reading.infinities:
-        raise InputError(f"{reading.infinities[0]}; no mean loss exists then, so mend that or blank it")
-    raw, given = reading.values[:, :count], reading.values[:, count:]
-    if supplied is not None and extra != (wanted := 1 if what == "losses" else count):
-        raise InputError(f"--{what} must have {wanted} column{'s' * (wanted > 1)}; got {extra}")
+    if supplied is not None:
+        _check_supplied(reading, extra, 1 if what == "losses" else count, what)
+    raw = reading.values[:, :count]
+    given = reading.values[:, count:]
     if count > MAX_COLUMNS:
         remedy = "transpose the data if time runs across them" if count > len(raw) else "choose with --column"
         raise InputError(f"an audit takes up to {MAX_COLUMNS} columns; got {count}, so {remedy}")
     if not count and (settings.transform != "none" or settings.window):
         raise InputError("--transform and --window apply to a series, not to losses; drop them, or give --column")
-    _check_sizes(reading, count + extra * (what == "predictions"), settings.transform)
+    _check_sizes(reading, count if predictions is None else count + extra, settings.transform)
     values = _transformed(raw, raw, reading, settings.transform)
     runs = run_lengths(values, reading.gaps)
     if count:
         _check_series(reading, values, runs, settings.transform)
     forecasts = _transformed(given, raw, reading, settings.transform) if predictions is not None else None
-    own = given[:, 0] if losses is not None else None
-    return Subject(source, reading, reading.names[:count], values, runs, forecasts, own)
+    own_losses = given[:, 0] if losses is not None else None
+    return Subject(source, reading, reading.names[:count], values, runs, forecasts, own_losses)
+
+
+def _listed(column: Any) -> list[Any]:
+    if column is None:
+        return []
+    return list(column) if np.ndim(column) else [column]
+
+
+def _read_all(read: Read | None, data: Any, columns: list[Any], supplied: Any, what: str) -> tuple[Series, int]:
+    """The series' columns and then the supplied ones, and how many the latter are."""
+    named = _names(supplied)
+    if what == "predictions" and named and not columns:
+        raise InputError("--predictions needs the column that they forecast; name it with --column")
+    if read is None:
+        if supplied is None or what != "losses" or named or columns:
+            raise InputError("there is no series to audit; give one, or an array of losses alone")
+        return from_array(supplied, "losses"), 1
+    reading = read([*columns, *named] or None)
+    if len(reading.names) < len(columns) + len(named):
+        raise InputError("a column is named twice, among --column, --predictions and --losses; name each once")
+    if not columns and not named and len(reading.names) > 1 and reading.source.get("file"):
+        choices = ", ".join(map(text.spelled_out, reading.names[:20]))
+        raise InputError(f"there are {len(reading.names)} columns of numbers; choose with --column from: {choices}")
+    if supplied is not None and not named:
+        return beside(reading, data, supplied, what)
+    return reading, len(named)
+
+
+def _check_supplied(reading: Series, columns: int, wanted: int, what: str) -> None:
+    # The reader counts an infinity as missing, which here would hide a model's worst failures.
+    if reading.infinities:
+        raise InputError(f"{reading.infinities[0]}; no mean loss exists then, so mend that or blank it")
+    if columns != wanted:
+        raise InputError(f"--{what} must have {text.count(wanted, 'column')}; got {columns}")
 
 
 def _names(supplied: Any) -> list[Any]:
+    """The columns that it names. There are none if it holds the values themselves."""
     if isinstance(supplied, str | int):
         return [supplied]
-    listed = isinstance(supplied, list | tuple) and len(supplied) > 0
-    return list(supplied) if listed and all(isinstance(each, str) for each in supplied) else []
+    if isinstance(supplied, list | tuple) and all(isinstance(each, str) for each in supplied):
+        return list(supplied)
+    return []
 
 
 def _transformed(now: Floats, raw: Floats, reading: Series, transform: str) -> Floats:
@@ -112,14 +139,15 @@ def _check_sizes(reading: Series, transformed: int, transform: str) -> None:
 
 
 def _check_series(reading: Series, values: Floats, runs: Rows, transform: str) -> None:
-    least, pairs = FEWEST_TRAINING + FEWEST_HELD_OUT, int(np.count_nonzero(runs > 1))
+    least = FEWEST_TRAINING + FEWEST_HELD_OUT
+    pairs = int(np.count_nonzero(runs > 1))
     if pairs < least:
-        wide = len(reading.source.get("all_columns", ())) > len(values)
+        remedy = "give a longer series"
+        if len(reading.source.get("all_columns", ())) > len(values):
+            remedy += ", or transpose the table if time runs across its columns"
         raise InputError(
             f"the series is too short: {len(values):,} rows give {pairs:,} steps with no value missing and no gap, "
-            f"and an audit needs {least}; give a longer series"
-            + ", or transpose the table if time runs across its columns"
-            * wide
+            f"and an audit needs {least}; {remedy}"
         )
     for name, column, raw in zip(reading.names, values[runs > 0].T, reading.values.T, strict=False):
         size = 1.0 if transform == "log-return" else np.nanmax(np.abs(raw))

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from markovgen.audits.diagnosis import Diagnosis
-from markovgen.audits.diagnostics.assumptions import Assumption
+from markovgen.audits.diagnostics.assumptions import AssumptionTest
 from markovgen.audits.diagnostics.backtest import Backtest
 from markovgen.audits.findings import finding
-from markovgen.audits.loss_range import LossRange
+from markovgen.audits.records import BreakFacts, LossRange, SeasonFacts, TrendFacts, VarianceFacts, Verdict
 from markovgen.audits.subject import Subject
 from simulators.arrays import Floats
 
-TRUST, DO_NOT_TRUST, CANNOT_TELL = "trust", "do not trust", "cannot tell"
 FEWEST_LOSSES, FEWEST_EFFECTIVE = 50, 20
 FURTHEST = 10  # horizons up to this many times the held-out part were studied
 WANDERING_KAPPA, WANDERING_P = 0.97, 0.05
@@ -25,8 +24,8 @@ LARGEST_SHARE, TOP_PERCENT_SHARE = 0.25, 0.4  # of the total loss; squared norma
 
 
 @dataclass(frozen=True)
-class Verdict:
-    name: str
+class Decision:
+    name: Verdict
     reasons: list[str]
     cautions: list[str]  # found, but not what decided it
 
@@ -38,7 +37,7 @@ def decide(
     losses: Floats,
     found: LossRange,
     backtests: Mapping[str, Backtest],
-) -> Verdict:
+) -> Decision:
     against, doubts, cautions = list[str](), list[str](), list[str]()
     several = len(subject.names) > 1
     for name, column in zip(subject.names, diagnosis.columns, strict=True):
@@ -55,7 +54,7 @@ def decide(
             doubts.append(f"{it} never forgets its past: it repeats itself, and κ is about {memory.kappa.value:.3f}.")
     for test in _failures(diagnosis.assumptions):
         words = finding(test, subject.reading.label, several)
-        if test.name == "seasonality" and test.on == "losses" and found.horizon < test.facts["period"]:
+        if isinstance(test.facts, SeasonFacts) and test.on == "losses" and found.horizon < test.facts.period:
             doubts.append(f"{words} The horizon is shorter, so the range is right only on average over that cycle.")
         elif test.name in ("seasonality", "order"):
             cautions += [words] * (test.on == "series" or test.name == "seasonality")
@@ -72,28 +71,33 @@ def decide(
             )
     doubts += _too_little(diagnosis, losses, found)
     if against:
-        return Verdict(DO_NOT_TRUST, against, doubts + cautions)
+        return Decision("do not trust", against, doubts + cautions)
     if doubts:
-        return Verdict(CANNOT_TELL, doubts, cautions)
-    return Verdict(TRUST, list(_support(diagnosis, losses, found, backtests)), cautions)
+        return Decision("cannot tell", doubts, cautions)
+    return Decision("trust", list(_support(diagnosis, losses, found, backtests)), cautions)
 
 
-def _failures(tests: list[Assumption]) -> list[Assumption]:
+def _failures(tests: list[AssumptionTest]) -> list[AssumptionTest]:
     """A trend looks like a break, and a break like a trend: of the two, keep the better fit."""
     failed = {(test.on, test.column, test.name): test for test in tests if test.verdict == "fail"}
     for on, column, name in list(failed):
         if name == "trend" and (on, column, "break") in failed:
-            pair = (on, column, "trend"), (on, column, "break")
-            del failed[min(pair, key=lambda key: failed[key].facts["share"])]
+            trend_fits_better = _share(failed[on, column, "trend"]) > _share(failed[on, column, "break"])
+            del failed[on, column, "break" if trend_fits_better else "trend"]
     return list(failed.values())
 
 
-def _slight(test: Assumption) -> bool:
+def _slight(test: AssumptionTest) -> bool:
     if test.on == "losses" or test.name == "range":
         return False
-    if test.name == "variance":
-        return 1 / SLIGHT_RATIO < test.facts["ratio"] < SLIGHT_RATIO
-    return test.facts["share"] < SLIGHT_SHARE
+    if isinstance(test.facts, VarianceFacts):
+        return 1 / SLIGHT_RATIO < test.facts.ratio < SLIGHT_RATIO
+    return _share(test) < SLIGHT_SHARE
+
+
+def _share(test: AssumptionTest) -> float:
+    assert isinstance(test.facts, TrendFacts | BreakFacts)
+    return test.facts.share
 
 
 def _too_little(diagnosis: Diagnosis, losses: Floats, found: LossRange) -> Iterator[str]:

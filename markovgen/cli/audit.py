@@ -8,12 +8,13 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from markovgen.audits.document import AuditDocument, typed_document
 from markovgen.audits.page import words
 from markovgen.cli.reading import reading_flags
 from markovgen.cli.status import CHECK_FAILED
 from markovgen.cli.terminal import plain_console, progress_bars, warnings_as_notes
 from markovgen.common.folder import REPORT
-from markovgen.common.strict_json import Json, dumps
+from markovgen.common.strict_json import dumps
 from markovgen.common.text import spelled_out
 from markovgen.learning.estimators import is_estimator
 from simulators.errors import InputError
@@ -68,10 +69,10 @@ def audit(
     if file is None and example is None:
         raise InputError("there is no series to audit; give a FILE with --column NAME, or try --example sunspots")
     from markovgen.audits.entry import audit_and_save, load_subject
-    from markovgen.audits.settings import Settings
+    from markovgen.audits.settings import AuditSettings
 
     own = load_named(model, "model", is_estimator) if model and ".py" in model else model
-    settings = Settings(own, transform, loss, window, horizon, level, train_share, steps, seed)
+    settings = AuditSettings(own, transform, loss, window, horizon, level, train_share, steps, seed)
     subject = load_subject(file, example, reading.pop("columns", None), predictions or None, losses, settings, reading)
     with warnings_as_notes():
         result = audit_and_save(subject, settings, out, progress_bars())
@@ -79,24 +80,24 @@ def audit(
     if as_json:
         print(dumps(result.result))
     else:
-        _show(console, result.result)
+        _show(console, typed_document(result.result))
     for warning in subject.reading.warnings:
         print("warning:", warning, file=sys.stderr)
     console.print(f"Report: {spelled_out(Path(result.folder or '', REPORT))}", soft_wrap=True)
     return CHECK_FAILED if result.verdict == "do not trust" else 0
 
 
-def _show(console: Console, document: Json) -> None:
-    console.print("\n".join(document["reading_lines"]), soft_wrap=True)
+def _show(console: Console, document: AuditDocument) -> None:
+    console.print("\n".join(document.reading_lines), soft_wrap=True)
     console.print(f"\n{spelled_out(words.subject(document))}\n", style="dim")
     table = Table("", box=None, pad_edge=False)
-    for heading in ("training error", "held-out error", f"next {document['range']['horizon']:,} steps"):
+    for heading in ("training error", "held-out error", f"next {document.range.horizon:,} steps"):
         table.add_column(heading, justify="right")
-    for row in document["models"]:
-        errors = ("–" if row[key] is None else words.number(row[key]) for key in ("training_error", "held_out_error"))
-        table.add_row(row["name"], *errors, f"{words.number(row['lower'])} to {words.number(row['upper'])}")
+    for row in document.models:
+        errors = ("–" if error is None else words.number(error) for error in (row.training_error, row.held_out_error))
+        table.add_row(row.name, *errors, f"{words.number(row.lower)} to {words.number(row.upper)}")
     console.print(table)
-    console.print(f"\n{words.headline(document)}", style=COLOURS[document["verdict"]])
+    console.print(f"\n{words.headline(document)}", style=COLOURS[document.verdict])
     for title, lines in words.sections(document).items():
         console.print(f"\n{title}", style="bold")
         items = Table.grid(padding=(0, 1))

@@ -22,8 +22,9 @@ def read(
     Example: markovgen read prices.csv --column Close --missing=-99.99
     """
     from markovgen.reading import read_series
+    from markovgen.reading.description import describe, summary
 
     series = read_series(file, **reading)
-    print(dumps(series.summary()) if as_json else "\n".join(series.describe()), flush=True)
+    print(dumps(summary(series)) if as_json else "\n".join(describe(series)), flush=True)
     for warning in series.warnings:
         print("warning:", warning, file=sys.stderr)

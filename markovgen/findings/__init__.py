@@ -94,6 +94,6 @@ def _of_an_audit(folder: Path, asked: dict[str, Any]) -> tuple["Page", Inputs]:
 
     if (options := read_options(asked)).analyses:
         raise InputError(f"{folder} holds an audit, and the analyses are for runs and sweeps; leave out --analyses")
-    document = read_audit(folder)
+    stored, document = read_audit(folder)
     page = audit_page(document)
-    return replace(page, title=options.title or page.title), document_inputs(document)
+    return replace(page, title=options.title or page.title), document_inputs(stored)

@@ -16,21 +16,27 @@ from simulators.labels import as_pandas
 
 
 def from_npy(content: bytes) -> Columns:
-    stream = io.BytesIO(content)
     try:
-        major, _ = np.lib.format.read_magic(stream)
-        read_header = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
-        shape, _, dtype = read_header(stream)
-        # The header is checked first, since NumPy allocates whatever it states.
-        whole = dtype.hasobject or 0 <= math.prod(shape) * max(dtype.itemsize, 1) <= len(content) - stream.tell()
-        array = np.load(io.BytesIO(content), allow_pickle=False) if whole and not dtype.hasobject else None
+        array = _load_npy(content)
     except (ValueError, EOFError, SyntaxError, TokenError, TypeError):
-        whole = False
-    if not whole:
-        raise InputError("the npy file is damaged or cut short; save it again")
+        raise InputError("the npy file is damaged or cut short; save it again") from None
     if array is None:
         raise InputError("the npy file holds pickled objects, which could run code; save an array of numbers")
     return from_data(array)
+
+
+def _load_npy(content: bytes) -> np.ndarray | None:
+    """None for an array of objects. The header is checked first, since NumPy allocates whatever it states."""
+    stream = io.BytesIO(content)
+    major, _ = np.lib.format.read_magic(stream)
+    read_header = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read_header(stream)
+    if dtype.hasobject:
+        return None
+    stated_bytes = math.prod(shape) * max(dtype.itemsize, 1)
+    if not 0 <= stated_bytes <= len(content) - stream.tell():
+        raise EOFError
+    return np.load(io.BytesIO(content), allow_pickle=False)
 
 
 def from_parquet(content: bytes) -> Columns:
@@ -54,16 +60,19 @@ def from_parquet(content: bytes) -> Columns:
 def from_data(data: Any) -> Columns:
     if isinstance(data, str | bytes) or hasattr(data, "__fspath__"):
         raise InputError("the data must be a list, an array or a pandas object; a file is read by read_series")
-    if (frame := as_frame(data)) is not None:
-        found, anonymous = _from_frame(frame), False
+    frame = as_frame(data)
+    if frame is not None:
+        columns = _from_frame(frame)
+        anonymous = False
     else:
-        found, anonymous = _from_array(data.detach().cpu() if hasattr(data, "detach") else data)
-    if not found or not len(found[0].data):
+        columns, anonymous = _from_array(data.detach().cpu() if hasattr(data, "detach") else data)
+    if not columns or not len(columns[0].data):
         raise InputError("the series is empty; give at least one row of numbers")
-    return Columns(found, np.arange(1, len(found[0].data) + 1), anonymous=anonymous)
+    return Columns(columns, np.arange(1, len(columns[0].data) + 1), anonymous=anonymous)
 
 
 def _from_array(data: Any) -> tuple[list[Column], bool]:
+    """The columns, and whether they are plain numbers without names."""
     try:
         array = np.asarray(data)
     except (ValueError, TypeError):
@@ -102,19 +111,22 @@ def _from_frame(frame: Any) -> list[Column]:
     import pandas as pd
 
     files.check_shape(*frame.shape)
-    found = [_from_pandas(label, frame.iloc[:, at], False) for at, label in enumerate(frame.columns)]
-    unasked = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
-    if found and not unasked:  # last, so that columns keep their numbers
-        levels = (frame.index.get_level_values(at) for at in range(frame.index.nlevels))
-        found += [_from_pandas(level.name, level.to_series(), True) for level in levels]
-    return found
+    columns = [_from_pandas(label, frame.iloc[:, at], is_index=False) for at, label in enumerate(frame.columns)]
+    default_index = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
+    if columns and not default_index:  # last, so that columns keep their numbers
+        for at in range(frame.index.nlevels):
+            level = frame.index.get_level_values(at)
+            columns.append(_from_pandas(level.name, level.to_series(), is_index=True))
+    return columns
 
 
 def _from_pandas(label: Any, series: Any, is_index: bool) -> Column:
     import pandas as pd
 
-    parts = tuple(str(part) for part in (label if isinstance(label, tuple) else [label]) if part is not None)
-    name, offsets = " ".join(parts).strip(), None
+    levels = label if isinstance(label, tuple) else [label]
+    parts = tuple(str(part) for part in levels if part is not None)
+    name = " ".join(parts).strip()
+    offsets = None
     if isinstance(series.dtype, pd.CategoricalDtype):
         sizes = np.array([len(str(each)) for each in series.cat.categories] + [0])
         files.check_bytes(int(sizes[series.cat.codes].sum()))
@@ -138,8 +150,10 @@ def _column(name: str, data: np.ndarray) -> Column:
         raise InputError(f"each cell must be one real number; got {data.dtype} of shape {data.shape}")
     if kind == "M":
         return Column(name, data if data.dtype == "M8[ns]" else data.astype("M8[us]"))
-    if kind in "biufm":
-        return Column(name, data / np.timedelta64(1, "s") if kind == "m" else data)
+    if kind == "m":
+        return Column(name, data / np.timedelta64(1, "s"))
+    if kind in "biuf":
+        return Column(name, data)
     items = data.tolist()
     if all(each is None or (isinstance(each, float | int) and not abs(each) > 1e308) for each in items):
         return Column(name, np.array(items, float))

@@ -45,7 +45,9 @@ _HINTS = {"time", "when", "stamp", "season", "seas", "year", "quarter", "month",
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+|^#$", folded(re.sub(r"(?<=[a-z])(?=[A-Z])|[(\[].*", " ", name[:100])))
+    """Without a unit in brackets, and with camelCase taken apart."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[(\[].*", " ", name[:100])
+    return re.findall(r"[^\W_]+|^#$", folded(spaced))
 
 
 def hints_at_time(name: str) -> bool:
@@ -56,6 +58,6 @@ def hints_at_time(name: str) -> bool:
 def role(name: str) -> str | None:
     """What a column's name says it holds: a part of a date, a whole date, a step or a row counter."""
     words = _words(name)
-    if found := _ROLES.get("".join(words)):
-        return found
+    if "".join(words) in _ROLES:
+        return _ROLES["".join(words)]
     return "date" if {"date", "datum", "timestamp", "datetime", "fecha"} & set(words) else None

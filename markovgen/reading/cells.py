@@ -63,7 +63,7 @@ _NAMED_DATE = (
     r"(?:[-/., ']*(?:de )?\d{1,4}(?:st|nd|rd|th)?(?:[-/., ]+\d.*|:\d.*)?)?$"
 )
 _ANY_DIGIT = "0-9０-９٠-٩۰-۹"
-_OPEN = -1
+_OPEN = -1  # the kind of a cell that no pattern has matched yet
 _KINDS = (
     (NUMBER, rf"^-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?$|{INFINITE}"),
     (MISSING, ""),
@@ -127,17 +127,19 @@ def spread(size: int, most: int = 500) -> np.ndarray:
     """Rows from all over a table, at uneven steps so that no period in it can hide a kind of row."""
     if size <= most:
         return np.arange(size)
-    return np.unique((np.arange(most) * (5**0.5 - 1) / 2 % 1 * size).astype(np.int64))
+    golden_steps = np.arange(most) * (5**0.5 - 1) / 2 % 1
+    return np.unique((golden_steps * size).astype(np.int64))
 
 
 def kinds(cells: pa.Array, missing: Sequence[str] = ()) -> np.ndarray:
     """Each cell's kind. The common patterns come first, and later ones see only what is left."""
-    found = np.where(lengths(cells) == 0, EMPTY, _OPEN).astype(np.int8)
+    kind_of = np.where(lengths(cells) == 0, EMPTY, _OPEN).astype(np.int8)
     for kind, pattern in _KINDS:
-        rows = np.flatnonzero(found == _OPEN)
+        rows = np.flatnonzero(kind_of == _OPEN)
         if not len(rows):
             break
         left = cells if len(rows) == len(cells) else take(cells, rows)
-        found[rows[absent(left, missing) if kind == MISSING else matches(left, pattern)]] = kind
-    found[found == _OPEN] = TEXT
-    return found
+        of_this_kind = absent(left, missing) if kind == MISSING else matches(left, pattern)
+        kind_of[rows[of_this_kind]] = kind
+    kind_of[kind_of == _OPEN] = TEXT
+    return kind_of

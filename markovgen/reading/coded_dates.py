@@ -7,11 +7,9 @@ import numpy as np
 from markovgen.reading import cells
 from markovgen.reading.date_parts import one_way
 from markovgen.reading.dates import parse_dates
-from markovgen.reading.numbered_dates import NAT, from_parts, from_weeks, with_century
+from markovgen.reading.numbered_dates import NAT, NumberedDates, from_parts, from_weeks, with_century
 from markovgen.reading.spacing import regularity
 from simulators.errors import InputError
-
-Reading = tuple[np.ndarray, str]  # the times, and their form
 
 # Each layout, with the --date-format that picks it. Of two that give the same dates, the first is named.
 _LAYOUTS = {
@@ -36,7 +34,9 @@ _MARGIN = 0.04  # of regularity, by which a reading must lead to be settled
 _CALENDAR = 0.9  # the regularity that overturns the usual reading, or stands in for a name
 
 
-def from_layout(values: np.ndarray, usual: Reading | None, date_format: str | None, name: str | None) -> Reading | None:
+def from_layout(
+    values: np.ndarray, usual: NumberedDates | None, date_format: str | None, name: str | None
+) -> NumberedDates | None:
     """Whole numbers in the layout that makes the most regular calendar, unless the `usual` reading does as well.
 
     `name` is the role of the column's name, if that surely means a time.
@@ -44,49 +44,64 @@ def from_layout(values: np.ndarray, usual: Reading | None, date_format: str | No
     known = values[~np.isnan(values)]
     if len(known) < 2 or known.min() < 100 or known.max() >= 1e12 or (known % 1).any():
         return None
-    if usual and usual[1].startswith("YYYYMMDD"):
+    if usual and usual.form.startswith("YYYYMMDD"):
         return None
-    ordered = date_format in ("dmy", "mdy", "ymd")
-    layouts = [each for each, flag in _LAYOUTS.items() if not ordered or flag == date_format]
-    layouts += ["YYYYQQ"] * (name == "quarter")
-    # Leading zeros are lost: one of a day or a month, and up to three of a date in the year 2000.
-    layouts = [each for each in layouts if 10 ** (len(each) - 2 - 2 * (each == "YYMMDD")) <= known.max()]
-    layouts = [each for each in layouts if not np.isnat(_unpacked(known[:100], each)).any()]
-    if (known % 100).max() <= 31 and np.ptp(known // 100) > 0:  # years of weeks would reach the last one
-        layouts = [each for each in layouts if each != "YYYYWW"]
+    order = date_format if date_format in ("dmy", "mdy", "ymd") else None
+    layouts = _possible_layouts(known, order, name)
     if not layouts:
         return None
-    rows = np.sort(np.unique(values, return_index=True)[1])
+    rows = np.sort(np.unique(values, return_index=True)[1])  # the first of each value
     rows = rows[~np.isnan(values[rows])]
-    readings = {each: times for each in layouts if not np.isnat(times := _unpacked(values[rows], each)).any()}
-    merits = {each: regularity(times) for each, times in readings.items()}
+    readings = {layout: _unpacked(values[rows], layout) for layout in layouts}
+    merits = {layout: regularity(times) for layout, times in readings.items() if not np.isnat(times).any()}
     if not merits:
         return None
-    best, *others = sorted(merits, key=lambda each: -merits[each])
-    if not ordered and (usual or not name) and merits[best] < _CALENDAR:
+    best, *others = sorted(merits, key=lambda layout: -merits[layout])
+    if not order and (usual or not name) and merits[best] < _CALENDAR:
         return None
-    if usual and not ordered and not _leads(merits[best], regularity(usual[0][rows][~np.isnat(usual[0][rows])])):
-        return None
+    if usual and not order:
+        usual_times = usual.times[rows]
+        if not _leads(merits[best], regularity(usual_times[~np.isnat(usual_times)])):
+            return None
     for other in others:
         in_order = one_way(readings[best]) and not one_way(readings[other]) and merits[best] >= _CALENDAR
         if not (in_order or _leads(merits[best], merits[other]) or np.array_equal(readings[best], readings[other])):
-            flags = dict.fromkeys(f"--date-format {flag}" for each in (best, other) if (flag := _LAYOUTS.get(each)))
-            raise InputError(
-                f"dates such as {known[-1]:0{len(best)}.0f} can be read as {best} or as {other}; give "
-                + " or ".join([*flags, "--time none"][:2])
-            )
-    return _unpacked(values, best), best
+            raise _two_readings(known[-1], best, other)
+    return NumberedDates(_unpacked(values, best), best)
 
 
-def from_pattern(values: np.ndarray, pattern: str) -> Reading | None:
+def _possible_layouts(known: np.ndarray, order: str | None, name: str | None) -> list[str]:
+    layouts = [layout for layout, flag in _LAYOUTS.items() if order in (None, flag)]
+    if name == "quarter":
+        layouts.append("YYYYQQ")
+    if (known % 100).max() <= 31 and np.ptp(known // 100) > 0:  # years of weeks would reach the last one
+        layouts = [layout for layout in layouts if layout != "YYYYWW"]
+    possible = []
+    for layout in layouts:
+        # Leading zeros are lost: one of a day or a month, and up to three of a date in the year 2000.
+        lost_zeros = 3 if layout == "YYMMDD" else 1
+        long_enough = known.max() >= 10 ** (len(layout) - lost_zeros - 1)
+        if long_enough and not np.isnat(_unpacked(known[:100], layout)).any():
+            possible.append(layout)
+    return possible
+
+
+def _two_readings(example: float, best: str, other: str) -> InputError:
+    flags = dict.fromkeys(f"--date-format {_LAYOUTS[layout]}" for layout in (best, other) if _LAYOUTS.get(layout))
+    remedies = " or ".join([*flags, "--time none"][:2])
+    return InputError(f"dates such as {example:0{len(best)}.0f} can be read as {best} or as {other}; give {remedies}")
+
+
+def from_pattern(values: np.ndarray, pattern: str) -> NumberedDates | None:
     """Whole numbers by a pattern of strptime, with the leading zeros that they lost."""
     rows = np.flatnonzero(~np.isnan(values))
     if not len(rows) or (values[rows] % 1).any():
         return None
-    width = sum({"Y": 4, "j": 3}.get(code[:1], 2) for code in pattern.split("%")[1:])
+    digits_of_code = {"Y": 4, "j": 3}
+    width = sum(digits_of_code.get(code[:1], 2) for code in pattern.split("%")[1:])
     times = np.full(len(values), NAT)
     times[rows] = parse_dates(cells.strings(f"{each:0{width}.0f}" for each in values[rows]), pattern).local
-    return (times, pattern) if np.isnat(times[rows]).mean() < 0.5 else None
+    return NumberedDates(times, pattern) if np.isnat(times[rows]).mean() < 0.5 else None
 
 
 def _leads(merit: float, other: float) -> bool:
@@ -94,7 +109,9 @@ def _leads(merit: float, other: float) -> bool:
 
 
 def _unpacked(values: np.ndarray, layout: str) -> np.ndarray:
-    rest, parts, ones = np.nan_to_num(values).astype(np.int64), {}, np.ones(len(values))
+    rest = np.nan_to_num(values).astype(np.int64)
+    ones = np.ones(len(values))
+    parts = {}
     for letter, run in groupby(reversed(layout)):
         rest, parts[letter] = np.divmod(rest, 10 ** len(list(run)))
     year = parts["Y"]

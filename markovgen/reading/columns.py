@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from markovgen.reading import cells
-from markovgen.reading.options import Notes
+from markovgen.reading.options import ReadingNotes
 from markovgen.reading.quoting import folded, quoted
 from simulators.errors import InputError
+
+_LISTED = 40  # columns, in a message
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Column:
 
     def text(self, row: int) -> str:
         return self.data[int(row)].as_py() if self.is_text else str(self.data[row])
+
+    def texts(self) -> Any:
+        """Every cell, as an Arrow array of text."""
+        return self.data if self.is_text else cells.strings(self.data.astype(str).tolist())
 
     @cached_property
     def sample(self) -> "Column":
@@ -71,34 +77,57 @@ class Columns:
         return list(names)
 
     def listing(self) -> str:
-        shown = [f"{number} {quoted(name)}" for number, name in enumerate(self.names[:40], start=1)]
-        return ", ".join(shown) + f", ... ({len(self.names):,} in all)" * (len(self.names) > 40)
+        shown = [f"{number} {quoted(name)}" for number, name in enumerate(self.names[:_LISTED], start=1)]
+        if len(self.names) > _LISTED:
+            shown.append(f"... ({len(self.names):,} in all)")
+        return ", ".join(shown)
 
-    def find(self, wanted: str | int, notes: Notes) -> int:
-        """A column's position, from its name or its number. The closest kind of match that fits any column decides."""
+    def find(self, wanted: str | int, notes: ReadingNotes) -> int:
+        """A column's position, from its name or its number. A name comes first."""
         if isinstance(wanted, bool) or not isinstance(wanted, str | Integral):
             raise InputError(f"a column is given by its name or its number; got {wanted!r}")
-        text, size = str(wanted), len(self.all)
+        text = str(wanted)
         number = int(text) if text.isdecimal() and len(text) < 9 else 0
-        exact, loose = unicodedata.normalize("NFC", text.strip()), folded(text)
-        tests = (
-            lambda column, name: unicodedata.normalize("NFC", column.name or name) == exact,
-            lambda column, name: loose in (folded(name), folded(column.name or name)),
-            lambda column, name: not number and loose in map(folded, (*column.aliases, " ".join(column.aliases))),
-            lambda column, name: not number and loose == folded(name).replace("[", "(").partition("(")[0].strip(),
-        )
-        for test in tests if isinstance(wanted, str) and loose else ():
-            hits = [at for at, column in enumerate(self.all) if test(column, self.names[at])]
-            if len(hits) > 1:
-                numbers = " and ".join(str(at + 1) for at in hits[:5])
-                raise InputError(f"columns {numbers} all answer to {quoted(text)}; give the number of one")
-            if hits:
-                if 1 <= number <= size and hits[0] != number - 1:
-                    notes.warn(f"read the column named {quoted(text)}, which is number {hits[0] + 1}")
-                return hits[0]
-        if 1 <= number <= size:
+        is_a_number = 1 <= number <= len(self.all)
+        hits = self._named(text, by_alias=not number) if isinstance(wanted, str) else []
+        if len(hits) > 1:
+            numbers = " and ".join(str(at + 1) for at in hits[:5])
+            raise InputError(f"columns {numbers} all answer to {quoted(text)}; give the number of one")
+        if hits:
+            if is_a_number and hits[0] != number - 1:
+                notes.warn(f"read the column named {quoted(text)}, which is number {hits[0] + 1}")
+            return hits[0]
+        if is_a_number:
             return number - 1
         nearest = [] if number else difflib.get_close_matches(text[:100], [name[:100] for name in self.names], n=1)
         hint = f" did you mean {quoted(nearest[0])}?" if nearest else ""
-        remedy = f"give a name or a number from: {self.listing()}" + f"; or {notes.elsewhere}" * bool(notes.elsewhere)
+        remedy = f"give a name or a number from: {self.listing()}"
+        if notes.elsewhere:
+            remedy += f"; or {notes.elsewhere}"
         raise InputError(f"there is no column {quoted(text)};{hint} {remedy}")
+
+    def _named(self, text: str, by_alias: bool) -> list[int]:
+        """The columns that answer to a name. The closest kind of match that fits any column decides."""
+        exact = unicodedata.normalize("NFC", text.strip())
+        loose = folded(text)
+        if not loose:
+            return []
+
+        def exactly(column: Column, name: str) -> bool:
+            return unicodedata.normalize("NFC", column.name or name) == exact
+
+        def loosely(column: Column, name: str) -> bool:
+            return loose in (folded(name), folded(column.name or name))
+
+        def in_a_header_row(column: Column, name: str) -> bool:
+            return loose in map(folded, (*column.aliases, " ".join(column.aliases)))
+
+        def without_its_unit(column: Column, name: str) -> bool:
+            return loose == folded(name).replace("[", "(").partition("(")[0].strip()
+
+        tests = [exactly, loosely, in_a_header_row, without_its_unit] if by_alias else [exactly, loosely]
+        for test in tests:
+            hits = [at for at, column in enumerate(self.all) if test(column, self.names[at])]
+            if hits:
+                return hits
+        return []

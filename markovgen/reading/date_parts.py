@@ -8,7 +8,7 @@ from markovgen.reading import cells
 from markovgen.reading.calendar_words import MONTHS
 from markovgen.reading.columns import Columns
 from markovgen.reading.dates import parse_clocks
-from markovgen.reading.numbered_dates import from_parts, with_century
+from markovgen.reading.numbered_dates import first_monday, from_parts, with_century
 from markovgen.reading.numbers import NumberReader
 from markovgen.reading.quoting import folded, quoted
 from simulators.errors import InputError
@@ -31,10 +31,11 @@ class Timeline:
 
     def checked(self, filled: np.ndarray, table: Columns) -> "Timeline":
         """Every row whose cells are filled must have come out as a date."""
-        if len(bad := filled[np.isnat(self.times[filled])]):
+        bad = filled[np.isnat(self.times[filled])]
+        if len(bad):
             text = " ".join(table.all[at].text(bad[0]) for at in self.columns)
-            leads = bad[0] == 0 and table.unit == "line"
-            header = f"give --header {table.lines[0]} if that line is no data, " if leads else ""
+            is_the_first_line = bad[0] == 0 and table.unit == "line"
+            header = f"give --header {table.lines[0]} if that line is no data, " if is_the_first_line else ""
             raise InputError(
                 f"{quoted(text)} on {table.place(bad[0])} is not a date like the others; mend it, {header}give "
                 "--date-format, or give --time none to keep the file's order"
@@ -43,9 +44,15 @@ class Timeline:
 
 
 def one_way(times: np.ndarray, strictly: bool = True) -> bool:
+    """Whether the times only rise or only fall. Unless `strictly`, they may repeat."""
     times = times[~np.isnan(times)]
-    later, earlier = times[1:] > times[:-1], times[1:] < times[:-1]
-    return len(times) > 1 and bool(later.all() or earlier.all() if strictly else later.any() != earlier.any())
+    if len(times) < 2:
+        return False
+    later = times[1:] > times[:-1]
+    earlier = times[1:] < times[:-1]
+    if strictly:
+        return bool(later.all() or earlier.all())
+    return bool(later.any() != earlier.any())
 
 
 def in_parts(numbers: NumberReader, roles: Roles) -> Timeline | None:
@@ -61,30 +68,44 @@ def in_parts(numbers: NumberReader, roles: Roles) -> Timeline | None:
             places.setdefault(str(kind), at)
     if "year" not in places or len(places) == 1:
         return _by_position(numbers, roles)
-    parts = {kind: values for kind, at in places.items() if (values := _part(numbers, at)) is not None}
-    found, filled = _assembled(parts, places)
-    if found is None and numbers.options.time is not None:  # the user's order stands in for the names
+    parts = {}
+    for kind, at in places.items():
+        values = _part(numbers, at)
+        if values is not None:
+            parts[kind] = values
+    timeline, filled = _assembled(parts, places)
+    if timeline:
+        return timeline.checked(filled, numbers.table)
+    if numbers.options.time is not None:  # the user's order stands in for the names
         return _by_position(numbers, roles)
-    return found and found.checked(filled, numbers.table)
+    return None
 
 
-def with_time_of_day(found: Timeline, numbers: NumberReader, roles: Roles, clocks: list[int]) -> Timeline:
+def with_time_of_day(timeline: Timeline, numbers: NumberReader, roles: Roles, clocks: list[int]) -> Timeline:
     """Add the columns that hold the time of day, if the dates need it."""
-    known = found.times[~np.isnat(found.times)]
-    if (known != known.astype("M8[D]")).any() or (one_way(known) and numbers.options.time is None):
-        return found
+    told = numbers.options.time is not None
+    dated = ~np.isnat(timeline.times)
+    known = timeline.times[dated]
+    if (known != known.astype("M8[D]")).any() or (one_way(known) and not told):
+        return timeline
     if clocks:
         texts = numbers.table.all[clocks[0]].data
-        timed = replace(found, columns=(*found.columns, clocks[0]), times=found.times + parse_clocks(texts))
-        return timed.checked(np.flatnonzero(~np.isnat(found.times) & ~cells.absent(texts)), numbers.table)
+        timed = _with_column(timeline, clocks[0], parse_clocks(texts))
+        return timed.checked(np.flatnonzero(dated & ~cells.absent(texts)), numbers.table)
     for kind in _SECONDS:
-        kinds: tuple[str | None, ...] = (kind, "step") if kind == "hour" else (kind,)
-        kinds += (None,) * (numbers.options.time is not None)  # the user's word stands in for a name
-        at = next((at for at, each in roles.items() if each in kinds and at not in found.columns), None)
-        if at is None or (values := numbers.finite(at)) is None or not _is_clock_part(values, kind):
+        accepted: list[str | None] = [kind, "step"] if kind == "hour" else [kind]
+        if told:  # the user's word stands in for a name
+            accepted.append(None)
+        unused = [at for at, each in roles.items() if each in accepted and at not in timeline.columns]
+        values = numbers.finite(unused[0]) if unused else None
+        if values is None or not _is_clock_part(values, kind):
             break
-        found = replace(found, columns=(*found.columns, at), times=found.times + _time_of_day(values, kind))
-    return found
+        timeline = _with_column(timeline, unused[0], _time_of_day(values, kind))
+    return timeline
+
+
+def _with_column(timeline: Timeline, at: int, durations: np.ndarray) -> Timeline:
+    return replace(timeline, columns=(*timeline.columns, at), times=timeline.times + durations)
 
 
 def _by_position(numbers: NumberReader, roles: Roles) -> Timeline | None:
@@ -94,7 +115,10 @@ def _by_position(numbers: NumberReader, roles: Roles) -> Timeline | None:
     places: dict[str, int] = {}
     parts: dict[str, np.ndarray] = {}
     for kind, at in zip(("year", "month", "day", *_SECONDS), unnamed, strict=False):
-        if (not told and at != len(places)) or (values := _part(numbers, at)) is None:
+        if not told and at != len(places):
+            return None
+        values = _part(numbers, at)
+        if values is None:
             return None
         if kind == "year" and (values > 9999).any():  # a whole date
             return None
@@ -102,12 +126,13 @@ def _by_position(numbers: NumberReader, roles: Roles) -> Timeline | None:
             return None
         if kind == "month" and told and len(unnamed) == 2:
             kind = _counted_in_a_year(parts["year"], values)
-        places[kind], parts[kind] = at, values
-        found, filled = _assembled(parts, places)
-        if found and told and len(places) == len(unnamed):
-            return found.checked(filled, numbers.table)
-        if found and not told and one_way(found.times) and not np.isnat(found.times).any():
-            return found
+        places[kind] = at
+        parts[kind] = values
+        timeline, filled = _assembled(parts, places)
+        if timeline and told and len(places) == len(unnamed):
+            return timeline.checked(filled, numbers.table)
+        if timeline and not told and one_way(timeline.times) and not np.isnat(timeline.times).any():
+            return timeline
     return None
 
 
@@ -132,12 +157,24 @@ def _counted_in_a_year(years: np.ndarray, counts: np.ndarray) -> str:
 def _part(numbers: NumberReader, at: int) -> np.ndarray | None:
     """A part of a date as a number, from 3, Mar, M03 or Q3."""
     column = numbers.table.all[at]
-    if (values := numbers.finite(at)) is not None or not column.is_text:
+    values = numbers.finite(at)
+    if values is not None or not column.is_text:
         return values
     texts, which = cells.distinct(column.data)
-    words = [folded(text[:20]).rstrip(".") for text in texts[:100]]
-    known = [MONTHS.get(each) or (int(each[1:]) if each[1:].isdecimal() and each[0] in "qmwh" else 0) for each in words]
-    return np.array(known, float)[which] if len(texts) <= 100 and np.mean(np.array(known) > 0) > 0.8 else None
+    if len(texts) > 100:
+        return None
+    counts = np.array([_count_in(text) for text in texts], float)
+    return counts[which] if np.mean(counts > 0) > 0.8 else None
+
+
+def _count_in(text: str) -> int:
+    """3 for Mar, M03 or Q3, and 0 for any other word."""
+    word = folded(text[:20]).rstrip(".")
+    if word in MONTHS:
+        return MONTHS[word]
+    if word[1:].isdecimal() and word[0] in "qmwh":
+        return int(word[1:])
+    return 0
 
 
 def _assembled(parts: dict[str, np.ndarray], places: dict[str, int]) -> tuple[Timeline | None, np.ndarray]:
@@ -145,30 +182,41 @@ def _assembled(parts: dict[str, np.ndarray], places: dict[str, int]) -> tuple[Ti
     within = next((kind for kind in _WITHIN_A_YEAR if kind in parts), None)
     if "year" not in parts or within is None or np.nanmax(parts[within]) > 366:
         return None, np.arange(0)
-    year, ones = parts["year"], np.ones(len(parts["year"]))
-    year = year[np.maximum.accumulate(np.where(np.isnan(year), 0, np.arange(len(year))))]  # if written once a year
+    year = _whole_years(parts["year"])
+    times = _days(year, within, parts)
+    used = ["year", within]
+    if within == "month" and "day" in parts:
+        used.append("day")
+    if "day" in used or "yearday" in used:
+        for kind in _SECONDS:
+            if kind not in parts or not _is_clock_part(parts[kind], kind):
+                break
+            used.append(kind)
+            times = times + _time_of_day(parts[kind], kind)
+    lacking = np.isnan([year, *(parts[kind] for kind in used[1:])]).any(axis=0)
+    return Timeline(tuple(places[kind] for kind in used), times, ", ".join(used)), np.flatnonzero(~lacking)
+
+
+def _whole_years(written: np.ndarray) -> np.ndarray:
+    """A year may be written only where it changes, and with two digits."""
+    last_written = np.maximum.accumulate(np.where(np.isnan(written), 0, np.arange(len(written))))
+    year = written[last_written]
     if np.nanmax(year) < 100:
         year[~np.isnan(year)] = with_century(year[~np.isnan(year)])
-    used = ["year", within, *["day"] * (within == "month" and "day" in parts)]
+    return year
+
+
+def _days(year: np.ndarray, within: str, parts: dict[str, np.ndarray]) -> np.ndarray:
+    ones = np.ones(len(year))
     if within == "month":
-        times = from_parts(year, parts["month"], parts.get("day", ones))
-    elif within == "quarter":
-        times = from_parts(year, 3 * parts["quarter"] - 2, ones)
-    elif within == "half":
-        times = from_parts(year, 6 * parts["half"] - 5, ones)
-    elif within == "week":  # ISO weeks: the first holds 4 January
-        start = from_parts(year, ones, 4 * ones)
-        start -= (start.astype("M8[D]").astype(np.int64) % 7 + 3) % 7 * np.timedelta64(1, "D")
-        times = start + _duration(parts["week"] - 1, 7 * 86_400)
-    else:
-        times = from_parts(year, ones, ones) + _duration(parts[within] - 1, 86_400)
-    for kind in _SECONDS if {"day", "yearday"} & set(used) else ():
-        if kind not in parts or not _is_clock_part(parts[kind], kind):
-            break
-        used.append(kind)
-        times = times + _time_of_day(parts[kind], kind)
-    filled = np.flatnonzero(~np.isnan([year, *(parts[kind] for kind in used[1:])]).any(axis=0))
-    return Timeline(tuple(places[kind] for kind in used), times, ", ".join(used)), filled
+        return from_parts(year, parts["month"], parts.get("day", ones))
+    if within == "quarter":
+        return from_parts(year, 3 * parts["quarter"] - 2, ones)
+    if within == "half":
+        return from_parts(year, 6 * parts["half"] - 5, ones)
+    if within == "week":
+        return first_monday(year) + _duration(parts["week"] - 1, 7 * 86_400)
+    return from_parts(year, ones, ones) + _duration(parts[within] - 1, 86_400)
 
 
 def _is_clock_part(values: np.ndarray, kind: str) -> bool:

@@ -32,6 +32,8 @@ _MONTHS_IN = {"q": 3, "t": 3, "k": 3, "h": 6, "s": 6, "m": 1}
 _ORDERS = ("dmy", "mdy", "ymd")
 _INVALID = (0, 0, 0)
 
+DayFields = tuple[str | int, ...]  # see _fields
+
 
 @dataclass(frozen=True)
 class Dates:
@@ -55,10 +57,15 @@ def parse_dates(texts: pa.Array, date_format: str | None) -> Dates:
     different, which = cells.distinct(days)
     fields = _split_years(different) or [_fields(text) for text in different]
     dotted = bool(re.match(r"\d\d?\. ?\d\d?\.", different[0]))
-    readings = {order: _days(fields, order) for order in ([date_format] if date_format in _ORDERS else _ORDERS)}
+    orders = [date_format] if date_format in _ORDERS else _ORDERS
+    readings = {order: _days(fields, order) for order in orders}
     best, rival = _likeliest(readings, dotted)
-    ordered = any(isinstance(each[0], str) and len(each[0]) < 4 for each in fields)
-    form = "d.m.y" if dotted and best == "dmy" else best if ordered else "text"
+    if dotted and best == "dmy":
+        form = "d.m.y"
+    elif any(isinstance(each[0], str) and len(each[0]) < 4 for each in fields):  # the order mattered
+        form = best
+    else:
+        form = "text"
     return Dates(readings[best][which] + clock, offsets, form, rival)
 
 
@@ -96,59 +103,87 @@ def _cut(texts: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray | None]:
 
 
 def _clock(text: str) -> int | str:
-    found = re.fullmatch(r"(\d\d?)(?:[:.h](\d\d)?)?(?:[:.](\d\d)(?:[.,:](\d+))?)? ?(?:([ap])\.?m\.?)?", text.lower())
-    if not found:
+    """Microseconds since midnight, or "NaT"."""
+    match = re.fullmatch(r"(\d\d?)(?:[:.h](\d\d)?)?(?:[:.](\d\d)(?:[.,:](\d+))?)? ?(?:([ap])\.?m\.?)?", text.lower())
+    if not match:
         return "NaT"
-    hour, minute, second = (int(each or 0) for each in found.groups()[:3])
-    if found[5] and hour <= 12:
-        hour = hour % 12 + 12 * (found[5] == "p")
+    hour, minute, second = (int(each or 0) for each in match.groups()[:3])
+    fraction, half = match.groups("")[3:]
+    if half and hour <= 12:
+        hour %= 12
+        if half == "p":
+            hour += 12
     if hour > 24 or minute > 59 or second > 60:
         return "NaT"
-    return ((hour * 60 + minute) * 60 + second) * 10**6 + int((found[4] or "").ljust(6, "0")[:6])
+    return ((hour * 60 + minute) * 60 + second) * 10**6 + int(fraction.ljust(6, "0")[:6])
 
 
 def _offset(zone: str) -> int:
-    if found := re.search(r"([+-])(\d\d?):?(\d\d)?(?!\d)", zone):
-        return int(found[1] + "1") * (int(found[2]) * 60 + int(found[3] or 0))
-    return 60 * _ZONES.get(zone.strip(), 0)
+    """In minutes."""
+    match = re.search(r"([+-])(\d\d?):?(\d\d)?(?!\d)", zone)
+    if not match:
+        return 60 * _ZONES.get(zone.strip(), 0)
+    minutes = int(match[2]) * 60 + int(match[3] or 0)
+    return -minutes if match[1] == "-" else minutes
 
 
-def _split_years(texts: list[str]) -> list[tuple[str | int, ...]] | None:
+def _split_years(texts: list[str]) -> list[DayFields] | None:
     """Fiscal years and seasons such as 2011/12, by their first year."""
-    found = (re.fullmatch(r"([0-9]{4})[-/]([0-9]{2})", text) for text in texts)
-    if len(texts) > 1 and all(each and (int(each[1]) + 1) % 100 == int(each[2]) for each in found):
+    matches = (re.fullmatch(r"([0-9]{4})[-/]([0-9]{2})", text) for text in texts)
+    if len(texts) > 1 and all(match and (int(match[1]) + 1) % 100 == int(match[2]) for match in matches):
         return [(text[:4], 1, 1) for text in texts]
     return None
 
 
-def _fields(text: str) -> tuple[str | int, ...]:
+def _fields(text: str) -> DayFields:
     """A day's numbers. Those in their final place, of year, month and day, are ints; the others stay text."""
     if len(text) > 60:
         return _INVALID
     text = text.lower() if text.isascii() else folded(text)
     numbers = re.findall(r"[0-9]+", text)
     words = re.findall(r"[a-z]+", text)
-    if months := [MONTHS[word] for word in words if word in MONTHS]:
-        if len(numbers) == 1:
-            return numbers[0], months[-1], 1
-        if len(numbers) == 2 and text.lstrip("abcdefghijklmnopqrstuvwxyz., ")[:1].isdigit():
-            day_first = len(numbers[1]) == 4 or not re.match(r"\d", text)
-            return (numbers[1], months[-1], int(numbers[0])) if day_first else (numbers[0], months[-1], numbers[1])
-        return _INVALID
+    months = [MONTHS[word] for word in words if word in MONTHS]
+    if months:
+        return _with_a_named_month(text, numbers, months[-1])
     if words == ["w"] and len(numbers) in (2, 3):
-        with suppress(ValueError):
-            return date.fromisocalendar(*map(int, [*numbers, "1"][:3])).timetuple()[:3]
-        return _INVALID
+        return _in_a_week(*map(int, numbers))
     if len(numbers) == 2 and len(words) <= 1:
-        year, part = sorted(numbers, key=len, reverse=True)
-        months_in_part = _MONTHS_IN.get(words[0], 0) if words else int(len(year) == 4)
-        return (year, (int(part) - 1) * months_in_part + 1, 1) if months_in_part else _INVALID
+        return _part_of_a_year(numbers, words)
     if len(numbers) == 1 and len(numbers[0]) == 8:
         return numbers[0][:4], int(numbers[0][4:6]), int(numbers[0][6:])
     return tuple(numbers) if len(numbers) == 3 else _INVALID
 
 
-def _in_order(fields: tuple[str | int, ...], order: str) -> tuple[str | int, ...]:
+def _with_a_named_month(text: str, numbers: list[str], month: int) -> DayFields:
+    if len(numbers) == 1:
+        return numbers[0], month, 1
+    if len(numbers) != 2 or not text.lstrip("abcdefghijklmnopqrstuvwxyz., ")[:1].isdigit():
+        return _INVALID
+    year_is_last = len(numbers[1]) == 4 or not re.match(r"\d", text)
+    if year_is_last:
+        return numbers[1], month, int(numbers[0])
+    return numbers[0], month, numbers[1]
+
+
+def _in_a_week(year: int, week: int, weekday: int = 1) -> DayFields:
+    try:
+        day = date.fromisocalendar(year, week, weekday)
+    except ValueError:
+        return _INVALID
+    return day.year, day.month, day.day
+
+
+def _part_of_a_year(numbers: list[str], words: list[str]) -> DayFields:
+    """As in 2024-03, 2024Q1 or H2 2024."""
+    year, part = sorted(numbers, key=len, reverse=True)
+    if words and words[0] in _MONTHS_IN:
+        return year, (int(part) - 1) * _MONTHS_IN[words[0]] + 1, 1
+    if not words and len(year) == 4:
+        return year, int(part), 1
+    return _INVALID
+
+
+def _in_order(fields: DayFields, order: str) -> DayFields:
     first, second, third = fields
     if isinstance(third, int) or len(str(first)) == 4:
         return fields
@@ -157,7 +192,7 @@ def _in_order(fields: tuple[str | int, ...], order: str) -> tuple[str | int, ...
     return {"ymd": fields, "dmy": (third, second, first), "mdy": (third, first, second)}[order]
 
 
-def _days(fields: list[tuple[str | int, ...]], order: str) -> np.ndarray:
+def _days(fields: list[DayFields], order: str) -> np.ndarray:
     ordered = [_in_order(each, order) for each in fields]
     year, month, day = np.array([[float(part) for part in each] for each in ordered]).T
     digits = np.array([len(each[0]) if isinstance(each[0], str) else 4 for each in ordered])

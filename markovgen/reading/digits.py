@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +13,24 @@ from markovgen.reading import cells
 
 OTHER_MARK = {".": ",", ",": "."}
 TWO_WAYS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # the mark could be for decimals or for thousands
+_SIGNS = {"": 1.0, "+": 1.0, "-": -1.0, "()": -1.0}
+
+
+class Unit(NamedTuple):
+    currency: str  # or a percent sign that stands before the digits
+    suffix: str
+
+
+NO_UNIT = Unit("", "")
+
+
+@dataclass(frozen=True)
+class CellUnits:
+    different: list[Unit]
+    which: np.ndarray  # each cell's place among them
+
+    def have(self, unit: Unit) -> np.ndarray:
+        return self.which == self.different.index(unit)
 
 
 def plain(texts: pa.Array) -> np.ndarray | None:
@@ -26,35 +46,50 @@ def plain(texts: pa.Array) -> np.ndarray | None:
     return None if cells.matches(texts, TWO_WAYS).any() else values
 
 
-def undressed(texts: pa.Array) -> tuple[pa.Array, np.ndarray, tuple[list[str], np.ndarray] | None]:
-    """Each cell's digits, the sign written around them, and its unit as `currency|suffix`."""
+def undressed(texts: pa.Array) -> tuple[pa.Array, np.ndarray, CellUnits | None]:
+    """Each cell's digits, the sign written around them, and its unit."""
     signs = np.ones(len(texts))
     rows = np.flatnonzero(~cells.matches(texts, r"^[+-]?[\d.,]*\d(?:[eE][+-]?\d+)?$"))
     if not len(rows):
         return texts, signs, None
     rest = cells.take(texts, rows)
-    if (foreign := cells.matches(rest, r"[\x{ff01}-\x{ff5e}\x{660}-\x{66c}\x{6f0}-\x{6f9}]")).any():
+    foreign = cells.matches(rest, r"[\x{ff01}-\x{ff5e}\x{660}-\x{66c}\x{6f0}-\x{6f9}]")
+    if foreign.any():
         rest = cells.replaced(rest, foreign, cells.strings(map(_in_ascii, cells.take(rest, foreign).to_pylist())))
     parts = pc.extract_regex(rest, cells.DRESSED)
     matched = cells.to_numpy(parts.is_valid(), "bool")
-    rows, parts = rows[matched], cells.take(parts, matched)
+    rows = rows[matched]
+    parts = cells.take(parts, matched)
 
     def glued(*names: str) -> tuple[list[str], np.ndarray]:
         return cells.distinct(pc.binary_join_element_wise(*map(parts.field, names), cells.strings("|")[0]))
 
     marks, which = glued("before", "sign", "after", "last")
-    meanings = {"": 1.0, "+": 1.0, "-": -1.0, "()": -1.0}
-    signs[rows] = np.array([meanings.get(re.sub(r"[^()+]", "-", each.replace("|", "")), np.nan) for each in marks])[
-        which
-    ]
-    names, which = glued("currency", "unit")
-    names = [re.sub(r"^\|([$€£¥₹₽])$", r"\1|", name) for name in names]
-    different = list(dict.fromkeys(["|", *names]))
-    units = np.zeros(len(texts), np.int32)
-    units[rows] = np.array([*map({name: at for at, name in enumerate(different)}.get, names)], np.int32)[which]
+    signs[rows] = np.array([_sign(each) for each in marks])[which]
+
+    spellings, which = glued("currency", "unit")
+    codes = {NO_UNIT: 0}
+    code_of_spelling = [codes.setdefault(_unit(each), len(codes)) for each in spellings]
+    unit_codes = np.zeros(len(texts), np.int32)
+    unit_codes[rows] = np.array(code_of_spelling, np.int32)[which]
+
     sound = ~np.isnan(signs[rows])
     digits = cells.replaced(texts, rows[sound], cells.take(parts.field("digits"), sound))
-    return digits, signs, (different, units)
+    return digits, signs, CellUnits(list(codes), unit_codes)
+
+
+def _sign(glued_marks: str) -> float:
+    """NaN for marks that make no sense together. Every kind of dash is a minus."""
+    marks = re.sub(r"[^()+]", "-", glued_marks.replace("|", ""))
+    return _SIGNS.get(marks, np.nan)
+
+
+def _unit(glued_parts: str) -> Unit:
+    """5€ has the unit of €5."""
+    currency, suffix = glued_parts.split("|")
+    if not currency and re.fullmatch("[$€£¥₹₽]", suffix):
+        return Unit(suffix, "")
+    return Unit(currency, suffix)
 
 
 def _in_ascii(text: str) -> str:

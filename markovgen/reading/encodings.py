@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from markovgen.reading.options import Notes
+from markovgen.reading.options import ReadingNotes
 from simulators.errors import InputError
 
 # UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
@@ -22,7 +22,7 @@ _LEGACY = (
 _HEAD = 1 << 16
 
 
-def as_utf8(content: bytes, encoding: str | None, wanted: Sequence[str], notes: Notes) -> bytes:
+def as_utf8(content: bytes, encoding: str | None, wanted: Sequence[str], notes: ReadingNotes) -> bytes:
     """`wanted` are the column names asked for. A legacy encoding that spells one of them is the right one."""
     encoding = encoding or _wide(content[:_HEAD])
     if encoding is None:
@@ -47,12 +47,14 @@ def as_utf8(content: bytes, encoding: str | None, wanted: Sequence[str], notes: 
 
 
 def _wide(head: bytes) -> str | None:
+    """UTF-16 or UTF-32, from a mark or from the zero bytes that ASCII letters then have."""
     for mark, encoding in _MARKS.items():
         if head.startswith(mark):
             return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 > 10 * min(even, odd):
-        return "utf-16-le" if odd > even else "utf-16-be"
+    even_zeros = head[::2].count(0)
+    odd_zeros = head[1::2].count(0)
+    if max(even_zeros, odd_zeros) > len(head) / 4 > 10 * min(even_zeros, odd_zeros):
+        return "utf-16-le" if odd_zeros > even_zeros else "utf-16-be"
     return None
 
 
@@ -70,9 +72,11 @@ def _is_utf8(content: bytes) -> bool:
         return False
 
 
-def _legacy(content: bytes, wanted: Sequence[str], notes: Notes) -> str:
+def _legacy(content: bytes, wanted: Sequence[str], notes: ReadingNotes) -> str:
     for name in wanted:
-        for encoding in () if name.isascii() else _LEGACY:
+        if name.isascii():
+            continue
+        for encoding in _LEGACY:
             with suppress(UnicodeError):
                 if name.encode(encoding) in content[:_HEAD] and content.decode(encoding):
                     return encoding
@@ -85,10 +89,11 @@ def _guess(content: bytes) -> str:
     first = re.search(rb"[\x80-\xff]", content)
     start = content.rfind(b"\n", 0, first.start() if first else 0) + 1
     lines = content[start : start + _HEAD].splitlines()
-    sample = b"\n".join(line for line in lines[:-1] or lines if not line.isascii())
+    whole_lines = lines[:-1] or lines
+    sample = b"\n".join(line for line in whole_lines if not line.isascii())
     # Accents stand alone among ASCII letters. Statistics on so few bytes would often name the wrong alphabet.
-    guesses = [] if re.search(rb"[\x80-\xff]{3}", sample) else ["cp1252"]
-    if not guesses:
+    guesses = []
+    if re.search(rb"[\x80-\xff]{3}", sample):
         from charset_normalizer import from_bytes
 
         guesses = [match.encoding for match in from_bytes(sample, cp_isolation=list(_LEGACY))]

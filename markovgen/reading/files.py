@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from markovgen.reading.options import Notes
+from markovgen.reading.options import ReadingNotes
 from markovgen.reading.quoting import quoted, several
 from simulators.errors import InputError
 
@@ -58,7 +58,7 @@ def check_shape(rows: int, columns: int) -> None:
             raise InputError(f"the table has {count:,} {what}, over the limit of {limit:,}; keep fewer rows or columns")
 
 
-def load(file: str | Path, notes: Notes) -> tuple[bytes, str]:
+def load(file: str | Path, notes: ReadingNotes) -> tuple[bytes, str]:
     """The content and its format. The content decides that, since extensions often lie."""
     name = quoted(file, 200)
     try:
@@ -82,19 +82,24 @@ def load(file: str | Path, notes: Notes) -> tuple[bytes, str]:
     for what, pattern in _FOREIGN.items():
         if re.match(pattern, content[:1000]):
             raise InputError(f"{name} is {what}; save the table as CSV, xlsx, parquet or npy")
-    return content, next((kind for kind, pattern in _FORMATS.items() if re.match(pattern, content)), "text")
+    for kind, pattern in _FORMATS.items():
+        if re.match(pattern, content):
+            return content, kind
+    return content, "text"
 
 
 def _bounded(stream: Any) -> bytes:
     """Stop at the limit, since a pipe or a compressed stream does not state its size."""
-    blocks, size = [], 0
+    blocks = []
+    size = 0
     while block := stream.read(1 << 24):
-        check_bytes(size := size + len(block))
+        size += len(block)
+        check_bytes(size)
         blocks.append(block)
     return b"".join(blocks)
 
 
-def _unpacked(content: bytes, notes: Notes) -> bytes:
+def _unpacked(content: bytes, notes: ReadingNotes) -> bytes:
     for kind, (pattern, opener) in _STREAMS.items():
         if re.match(pattern, content):
             notes.facts["compression"] = kind

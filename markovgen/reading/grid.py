@@ -60,10 +60,9 @@ def joined(parts: Sequence[Grid], separator: str | None, positional: bool = True
     bases = np.cumsum([1, *(len(part.texts) for part in parts)])
     texts = pa.concat_arrays([cells.strings([""]), *(pc.utf8_trim_whitespace(part.texts) for part in parts)])
     starts = np.concatenate([part.starts + base for part, base in zip(parts, bases, strict=False)], dtype=np.int32)
-    strides, widths, lines = (
-        np.concatenate([getattr(part, name) for part in parts], dtype=np.int32)
-        for name in ("strides", "widths", "lines")
-    )
+    strides = np.concatenate([part.strides for part in parts], dtype=np.int32)
+    widths = np.concatenate([part.widths for part in parts], dtype=np.int32)
+    lines = np.concatenate([part.lines for part in parts], dtype=np.int32)
     order = slice(None) if (lines[1:] > lines[:-1]).all() else np.argsort(lines)
     check_shape(1, int(widths.max(initial=0)))
     return Grid(texts, starts[order], strides[order], widths[order], lines[order], separator, positional)

@@ -9,7 +9,7 @@ from markovgen.common.text import count
 from markovgen.reading import cells
 from markovgen.reading.cells import NUMBER, TEXT
 from markovgen.reading.grid import Grid
-from markovgen.reading.options import SPACES, Notes, Options
+from markovgen.reading.options import SPACES, ReadingNotes, ReadingOptions
 from markovgen.reading.quoting import quoted
 from markovgen.reading.rows import (
     BARE,
@@ -38,14 +38,12 @@ class Body:
     above: range  # the rows between the table before and this one, where its header lies
 
 
-def find_body(grid: Grid, options: Options, notes: Notes) -> Body:
+def find_body(grid: Grid, options: ReadingOptions, notes: ReadingNotes) -> Body:
     """The first table with at least half as many rows as the longest, or the one below --header."""
     begin = int(np.searchsorted(grid.lines, options.header or 0, side="right"))
     if options.header and begin == len(grid):
         raise InputError(f"--header {options.header} leaves no rows of data; the last line is {grid.lines[-1]}")
-    near = np.arange(begin, min(begin + 20, len(grid)))
-    shape = shape_of(grid, _until_blank(grid, near), options) if options.header else None
-    shape = shape or shape_of(grid, begin + cells.spread(len(grid) - begin), options) or shape_of(grid, near, options)
+    shape = _usual_shape(grid, begin, options)
     if shape is None:
         return _words_only(grid, begin, options)
     marks = mark_rows(grid, shape, options)
@@ -59,18 +57,46 @@ def find_body(grid: Grid, options: Options, notes: Notes) -> Body:
     floor = tables[chosen - 1][1] + 1 if chosen else begin
     if len(tables) > 1 or options.header:
         shape = shape_of(grid, first + cells.spread(last - first + 1), options) or shape
-    if options.header is None and (first == 0 or marks[first - 1] == BLANK):
-        first += _starts_with_names(grid, first, last, shape, notes)
-    top = first - _run(marks[floor:first][::-1], (LOOSE,) if options.header is None else (LOOSE, ODD))
-    first = top + (top < first and options.header is None and _is_unnamed_key(grid, marks, top, shape))
+    nothing_above = first == 0 or marks[first - 1] == BLANK
+    if options.header is None and nothing_above and _starts_with_names(grid, first, last, shape, notes):
+        first += 1
+    first = _with_doubtful_rows_above(grid, marks, floor, first, shape, options)
     first -= _labels_without_values(grid, marks, floor, first, shape)
     last += _run(marks[last + 1 :], (LOOSE,))
-    _mention_the_rest(grid, marks, tables, chosen, last, shape, notes)
+    _mention_other_tables(grid, tables, chosen, last, notes)
+    end = tables[chosen + 1][0] if chosen + 1 < len(tables) else len(grid)
+    _mention_numbers_below(grid, marks, range(last + 1, end), shape, notes)
     return Body(_data_rows(grid, marks, first, last, shape, notes), shape, range(floor, first))
 
 
+def _usual_shape(grid: Grid, begin: int, options: ReadingOptions) -> RowShape | None:
+    """From the rows just below a stated header, or else from all over the file, or else from its first rows."""
+    near = np.arange(begin, min(begin + 20, len(grid)))
+    samples = [begin + cells.spread(len(grid) - begin), near]
+    if options.header:
+        samples.insert(0, _until_blank(grid, near))
+    for sample in samples:
+        shape = shape_of(grid, sample, options)
+        if shape is not None:
+            return shape
+    return None
+
+
+def _with_doubtful_rows_above(
+    grid: Grid, marks: np.ndarray, floor: int, first: int, shape: RowShape, options: ReadingOptions
+) -> int:
+    """The first row of data, once those without a sound key are counted in."""
+    if options.header is not None:
+        return first - _run(marks[floor:first][::-1], (LOOSE, ODD))
+    top = first - _run(marks[floor:first][::-1], (LOOSE,))
+    if top < first and _is_unnamed_key(grid, marks, top, shape):
+        return top + 1
+    return top
+
+
 def _until_blank(grid: Grid, rows: np.ndarray) -> np.ndarray:
-    return rows[np.cumsum((grid.widths[rows] == 1) & (cells.lengths(grid.column(0, rows)) == 0)) == 0]
+    blank = (grid.widths[rows] == 1) & (cells.lengths(grid.column(0, rows)) == 0)
+    return rows[np.cumsum(blank) == 0]
 
 
 def _run(marks: np.ndarray, kinds: tuple[int, ...]) -> int:
@@ -83,31 +109,46 @@ def _tables(grid: Grid, marks: np.ndarray, shape: RowShape) -> list[tuple[int, i
     firm = np.flatnonzero(marks == FIRM)
     if not len(firm):
         return []
-    worded = np.flatnonzero((marks == WORDS) | (marks == ODD))
-    worded = worded[(worded > firm[0]) & (worded < firm[-1])]
-    after_blank = np.isin(marks[worded - 1], (BLANK, BARE))
-    # A header that only repeats the table's own comes from joining files, or from paging.
-    repeated = _repeats_header(grid, worded, int(firm[0]), shape)
-    headless = marks[: firm[0]].max(initial=BLANK) < WORDS
-    kinds = grid.kinds(worded, shape.width)[:, shape.valued]
-    names = ((kinds == TEXT).sum(axis=1) >= max(2, shape.valued.sum() - 1)) & (
-        shape.dated | _varied(grid, worded, shape)
-    )
-    early = np.searchsorted(firm, worded) <= 3  # details of the export, with the header still to come
-    after_blank[repeated] &= ~_runs_on(grid, firm, worded[repeated], shape)
-    breaks = worded[after_blank | ~repeated & (names | early & headless & _lettered(grid, worded, shape))]
     gaps = np.flatnonzero(np.diff(firm) > 1)
     reshaped = (grid.widths[firm[gaps]] != grid.widths[firm[gaps + 1]]) & (marks[firm[gaps] + 1] == BLANK)
-    starts = np.unique(np.concatenate([[0], np.searchsorted(firm, breaks), gaps[reshaped] + 1]))
-    return list(zip(firm[starts].tolist(), firm[np.append(starts[1:], len(firm)) - 1].tolist(), strict=True))
+    below_a_heading = np.searchsorted(firm, _headings(grid, marks, firm, shape))
+    starts = np.unique(np.concatenate([[0], below_a_heading, gaps[reshaped] + 1]))  # as positions in `firm`
+    ends = np.append(starts[1:], len(firm)) - 1
+    return list(zip(firm[starts].tolist(), firm[ends].tolist(), strict=True))
+
+
+def _headings(grid: Grid, marks: np.ndarray, firm: np.ndarray, shape: RowShape) -> np.ndarray:
+    """The rows of words, between firm rows, that are the title or the header of another table."""
+    worded = np.flatnonzero((marks == WORDS) | (marks == ODD))
+    worded = worded[(worded > firm[0]) & (worded < firm[-1])]
+
+    # A header that only repeats the table's own comes from joining files, or from paging.
+    repeated = _repeats_header(grid, worded, int(firm[0]), shape)
+    after_blank = np.isin(marks[worded - 1], (BLANK, BARE))
+    after_blank[repeated] &= ~_runs_on(grid, firm, worded[repeated], shape)
+
+    texts_in_row = (grid.kinds(worded, shape.width)[:, shape.valued] == TEXT).sum(axis=1)
+    mostly_text = texts_in_row >= max(2, shape.valued.sum() - 1)
+    names = mostly_text & (shape.dated | _varied(grid, worded, shape))
+
+    # A few firm rows with no header above them are details of the export, and the header is still to come.
+    headless = marks[: firm[0]].max(initial=BLANK) < WORDS
+    early = np.searchsorted(firm, worded) <= 3
+    late_header = early & headless & _lettered(grid, worded, shape)
+    return worded[after_blank | (~repeated & (names | late_header))]
 
 
 def _runs_on(grid: Grid, firm: np.ndarray, rows: np.ndarray, shape: RowShape) -> np.ndarray:
     """Whether the keys, as text, keep rising across these rows, as years and ISO dates do from page to page."""
+    like_years = len(firm) > 2 and cells.matches(grid.column(shape.key, firm[:3]), r"^\d{4,}$").all()
+    if not (shape.dated or like_years):
+        return np.zeros(len(rows), bool)
     at = np.searchsorted(firm, rows)
     keys = [grid.column(shape.key, firm[np.maximum(at - back, 0)]).to_pylist() for back in (2, 1, 0)]
-    timed = shape.dated or (len(firm) > 2 and bool(cells.matches(grid.column(shape.key, firm[:3]), r"^\d{4,}$").all()))
-    return np.array([timed and a <= b < c and len(b) == len(c) for a, b, c in zip(*keys, strict=True)], bool)
+    rising = [
+        earlier <= above < below and len(above) == len(below) for earlier, above, below in zip(*keys, strict=True)
+    ]
+    return np.array(rising, bool)
 
 
 def _lettered(grid: Grid, rows: np.ndarray, shape: RowShape) -> np.ndarray:
@@ -116,17 +157,23 @@ def _lettered(grid: Grid, rows: np.ndarray, shape: RowShape) -> np.ndarray:
 
 def _varied(grid: Grid, rows: np.ndarray, shape: RowShape) -> np.ndarray:
     """Names differ from each other, unlike `error,error`."""
-    which = cells.distinct(grid.block(rows, shape.width))[1].reshape(len(rows), shape.width)[:, shape.valued]
-    return (which != which[:, :1]).any(axis=1)
+    codes = _text_codes(grid, rows, shape)[:, shape.valued]
+    return (codes != codes[:, :1]).any(axis=1)
 
 
 def _repeats_header(grid: Grid, rows: np.ndarray, first: int, shape: RowShape) -> np.ndarray:
     own = np.arange(max(first - MOST_HEADER_ROWS, 0), first)
-    which = cells.distinct(grid.block(np.append(own, rows), shape.width))[1].reshape(-1, shape.width)
-    return (which[len(own) :, None] == which[None, : len(own)]).all(axis=2).any(axis=1)
+    own_codes, codes = np.split(_text_codes(grid, np.append(own, rows), shape), [len(own)])
+    return (codes[:, None] == own_codes[None]).all(axis=2).any(axis=1)
 
 
-def _starts_with_names(grid: Grid, first: int, last: int, shape: RowShape, notes: Notes) -> bool:
+def _text_codes(grid: Grid, rows: np.ndarray, shape: RowShape) -> np.ndarray:
+    """A number for each cell of these rows, equal where the texts are."""
+    _, codes = cells.distinct(grid.block(rows, shape.width))
+    return codes.reshape(len(rows), shape.width)
+
+
+def _starts_with_names(grid: Grid, first: int, last: int, shape: RowShape, notes: ReadingNotes) -> bool:
     """Names such as `0,1,2`, `1990,1991,1992` or `3M,6M,1Y`, which differ in kind from every cell below them."""
     if last - first < 2 or shape.dated:
         return False
@@ -137,7 +184,8 @@ def _starts_with_names(grid: Grid, first: int, last: int, shape: RowShape, notes
     whole = cells.matches(below, r"^-?\d+$").reshape(-1, shape.width)[:, shape.valued].mean(axis=0) > 0.5
     if whole.any() or not all(each.isdecimal() and len(each) < 9 for each in names):
         return False
-    line, steps = grid.lines[first], np.diff([int(name) for name in names])
+    line = grid.lines[first]
+    steps = np.diff([int(name) for name in names])
     if len(names) > 1 and (steps == 1).all() and (names[0] == "0" or len(names) > 3):
         notes.warn(f"line {line} counts up, so it was read as the column names; if it is data, give --header 0")
         return True
@@ -163,18 +211,24 @@ def _labels_without_values(grid: Grid, marks: np.ndarray, floor: int, first: int
     return first - top if labelled and len(names) == shape.width and all(names) else 0
 
 
-def _data_rows(grid: Grid, marks: np.ndarray, first: int, last: int, shape: RowShape, notes: Notes) -> np.ndarray:
-    rows, marks = np.arange(first, last + 1), marks[first : last + 1]
+def _data_rows(
+    grid: Grid, marks: np.ndarray, first: int, last: int, shape: RowShape, notes: ReadingNotes
+) -> np.ndarray:
+    rows = np.arange(first, last + 1)
+    marks = marks[rows]
     keep = marks >= BARE
     strays = np.flatnonzero((marks == WORDS) | (marks == ODD) | (marks == TOTAL))
     # Words in every cell are an observation that failed, such as `error`. Fewer are a note.
     filled = (cells.lengths(grid.block(rows[strays], shape.width)) > 0).reshape(-1, shape.width)[:, shape.valued]
     failed = (marks[strays] == WORDS) & filled.all(axis=1) & (not shape.dated)
     keep[strays] = (failed | (marks[strays] == ODD)) & ~_repeats_header(grid, rows[strays], first, shape)
-    if len(left := rows[strays[~keep[strays]]]):
-        notes.warn(f"left out {count(len(left), 'line')} of text or totals inside the table, {_first(grid, left)}")
+    left_out = rows[strays[~keep[strays]]]
+    if len(left_out):
+        lines = count(len(left_out), "line")
+        notes.warn(f"left out {lines} of text or totals inside the table, {_first(grid, left_out)}")
     blank = marks == BLANK
-    if blank.any() and (blank[1:] == blank[:-1]).any():  # unless the file is double-spaced
+    double_spaced = (blank[1:] != blank[:-1]).all()
+    if blank.any() and not double_spaced:
         line = int(grid.lines[rows[blank][0]])
         if shape.width > 1:
             notes.facts["first_blank_line"] = line
@@ -184,38 +238,42 @@ def _data_rows(grid: Grid, marks: np.ndarray, first: int, last: int, shape: RowS
     return rows[keep]
 
 
-def _mention_the_rest(
-    grid: Grid, marks: np.ndarray, tables: list[tuple[int, int]], chosen: int, last: int, shape: RowShape, notes: Notes
+def _mention_other_tables(
+    grid: Grid, tables: list[tuple[int, int]], chosen: int, last: int, notes: ReadingNotes
 ) -> None:
-    """Warn of numbers that are left out. A row or two above the header are details of the export."""
-    lines, first = grid.lines, tables[chosen][0]
+    """A row or two above the header are details of the export, and no table."""
+    lines = grid.lines
+    first = tables[chosen][0]
     others = [(top, end) for top, end in tables if top > first or first > end > top + 1]
-    if others:
-        top, end = max(others, key=lambda table: table[1] - table[0])
-        notes.elsewhere = notes.elsewhere or f"give --header {lines[top - 1] if top else 0} for another table"
-        notes.warn(
-            f"the table on lines {lines[first]} to {lines[last]} was read, and {count(len(others), 'other')} left out; "
-            f"for the one on lines {lines[top]} to {lines[end]}, give --header {lines[top - 1] if top else 0}"
-        )
-    end = tables[chosen + 1][0] if chosen + 1 < len(tables) else len(grid)
-    below = last + 1 + np.flatnonzero(np.isin(marks[last + 1 : end], (WORDS, TOTAL, ODD, LOOSE)))
-    kinds = grid.kinds(below, shape.width)
+    if not others:
+        return
+    top, end = max(others, key=lambda table: table[1] - table[0])
+    header = lines[top - 1] if top else 0
+    notes.elsewhere = notes.elsewhere or f"give --header {header} for another table"
+    notes.warn(
+        f"the table on lines {lines[first]} to {lines[last]} was read, and {count(len(others), 'other')} left out; "
+        f"for the one on lines {lines[top]} to {lines[end]}, give --header {header}"
+    )
+
+
+def _mention_numbers_below(grid: Grid, marks: np.ndarray, rows: range, shape: RowShape, notes: ReadingNotes) -> None:
+    below = rows.start + np.flatnonzero(np.isin(marks[rows.start : rows.stop], (WORDS, TOTAL, ODD, LOOSE)))
+    has_a_value = (grid.kinds(below, shape.width) >= NUMBER).any(axis=1)
     prose = (grid.separator == SPACES) | (grid.widths[below] < min(shape.width, 2))
-    numbered = (marks[below] != WORDS) | (kinds >= NUMBER).any(axis=1) & ~prose
-    if numbered.any():
-        notes.warn(
-            f"left out {count(numbered.sum(), 'line')} with numbers below the table, {_first(grid, below[numbered])}"
-        )
+    numbered = below[(marks[below] != WORDS) | (has_a_value & ~prose)]
+    if len(numbered):
+        notes.warn(f"left out {count(len(numbered), 'line')} with numbers below the table, {_first(grid, numbered)}")
 
 
-def _words_only(grid: Grid, begin: int, options: Options) -> Body:
+def _words_only(grid: Grid, begin: int, options: ReadingOptions) -> Body:
     """With no values to go by, the first line is the header."""
     rows = np.arange(begin, len(grid))
     rows = rows[(grid.widths[rows] > 1) | (cells.lengths(grid.column(0, rows)) > 0)]
     rows = rows[~commented(grid, rows)]
     data = rows[1:] if options.header is None else rows
     if not len(data):
-        raise InputError(f"the file has {'a header but ' * len(rows)}no rows of data; export or download it again")
+        content = "a header but no rows of data" if len(rows) else "no rows of data"
+        raise InputError(f"the file has {content}; export or download it again")
     width = int(np.bincount(grid.widths[data]).argmax())
     return Body(data, RowShape(width, np.full(width, TEXT), 0), range(int(data[0])))
 

@@ -11,8 +11,18 @@ import pyarrow as pa
 from markovgen.common.text import count
 from markovgen.reading import cells
 from markovgen.reading.columns import Column, Columns
-from markovgen.reading.digits import OTHER_MARK, TWO_WAYS, floats, marks_that_fit, plain, undressed
-from markovgen.reading.options import Notes, Options
+from markovgen.reading.digits import (
+    NO_UNIT,
+    OTHER_MARK,
+    TWO_WAYS,
+    CellUnits,
+    Unit,
+    floats,
+    marks_that_fit,
+    plain,
+    undressed,
+)
+from markovgen.reading.options import ReadingNotes, ReadingOptions
 from markovgen.reading.quoting import quoted, several
 from simulators.errors import InputError
 
@@ -33,14 +43,19 @@ class Numbers:
     @property
     def is_numeric(self) -> bool:
         valid = int(np.count_nonzero(~np.isnan(self.values)))
-        return valid > 0 and len(self.unreadable) <= max(MOST_UNREADABLE * (valid + len(self.unreadable)), valid > 1)
+        allowed = MOST_UNREADABLE * (valid + len(self.unreadable))
+        if valid > 1:
+            allowed = max(allowed, 1)  # one slip, however short the column
+        return valid > 0 and len(self.unreadable) <= allowed
 
 
 class NumberReader:
     """Reads the columns of one table, which settle each other's decimal mark."""
 
-    def __init__(self, table: Columns, options: Options, notes: Notes) -> None:
-        self.table, self.options, self.notes = table, options, notes
+    def __init__(self, table: Columns, options: ReadingOptions, notes: ReadingNotes) -> None:
+        self.table = table
+        self.options = options
+        self.notes = notes
         self._read: dict[int, Numbers] = {}
 
     def looks_numeric(self, at: int) -> bool:
@@ -54,47 +69,51 @@ class NumberReader:
     def read(self, at: int) -> Numbers:
         if at not in self._read:
             column = self.table.all[at]
-            found = self._from_text(at) if column.is_text else _from_array(column)
+            numbers = self._from_text(at) if column.is_text else _from_array(column)
             for code in self._codes:
-                found.values[found.values == code] = np.nan
+                numbers.values[numbers.values == code] = np.nan
                 if not column.is_text and column.data.dtype == np.float32 and abs(code) < 3.4e38:
-                    found.values[column.data == np.float32(code)] = np.nan
-            self._read[at] = found
+                    numbers.values[column.data == np.float32(code)] = np.nan
+            self._read[at] = numbers
         return self._read[at]
 
     def finite(self, at: int) -> np.ndarray | None:
         """The column as a possible part of the time, or None. Its faults are told only if it is used as data."""
-        with suppress(InputError):
-            if self.looks_numeric(at) and (found := self.read(at)).is_numeric and not np.isinf(found.values).any():
-                return found.values
-        return None
+        if not self.looks_numeric(at):
+            return None
+        try:
+            numbers = self.read(at)
+        except InputError:
+            return None
+        return numbers.values if numbers.is_numeric and not np.isinf(numbers.values).any() else None
 
     def values(self, at: int) -> np.ndarray:
         """The column for use: finite or NaN, with a warning for every liberty taken."""
-        found, column, name = self.read(at), self.table.all[at], quoted(self.table.names[at])
-        rows = found.unreadable
+        numbers = self.read(at)
+        name = quoted(self.table.names[at])
+        rows = numbers.unreadable
         if len(rows):
-            texts = list(dict.fromkeys(column.text(row) for row in rows[:100]))
+            texts = list(dict.fromkeys(self.table.all[at].text(row) for row in rows[:100]))
             problem = f"{count(len(rows), 'cell')} that cannot be read as a number, first {self.table.place(rows[0])}"
-            if not found.is_numeric:
+            if not numbers.is_numeric:
                 raise InputError(
                     f"{name} has {problem}: {several(texts, 3)}; if they mean missing, give --missing for each, "
                     f"or else choose a --column from: {self.table.listing()}"
                 )
             self.notes.warn(f"{name} has {problem}: {several(texts, 3)}; counted as missing, which --missing confirms")
-        for doubt in found.doubts:
+        for doubt in numbers.doubts:
             self.notes.warn(doubt)
-        infinite = np.isinf(found.values)
+        infinite = np.isinf(numbers.values)
         if infinite.any():
             first = self.table.place(int(infinite.argmax()))
             where = f"{name} has {count(infinite.sum(), 'infinite value')}, first {first}"
             self.notes.infinities.append(where)
             self.notes.warn(f"{where}; counted as missing")
-        if found.decimal:
-            self.notes.facts.setdefault("decimal", _MARK_NAMES[found.decimal])
-        if found.unit.strip("|"):
-            self.notes.facts.setdefault("units", {})[self.table.names[at]] = found.unit.replace("|", "")
-        return np.where(infinite, np.nan, found.values)
+        if numbers.decimal:
+            self.notes.facts.setdefault("decimal", _MARK_NAMES[numbers.decimal])
+        if numbers.unit:
+            self.notes.facts.setdefault("units", {})[self.table.names[at]] = numbers.unit
+        return np.where(infinite, np.nan, numbers.values)
 
     @cached_property
     def _codes(self) -> list[float]:
@@ -109,7 +128,8 @@ class NumberReader:
         marks = set()
         for at, column in enumerate(self.table.all):
             if column.is_text and self.looks_numeric(at):
-                fits = marks_that_fit(undressed(column.sample.data)[0])
+                digits, _, _ = undressed(column.sample.data)
+                fits = marks_that_fit(digits)
                 marks |= {mark for mark in fits if (fits[mark] & ~fits[OTHER_MARK[mark]]).any()}
         return marks
 
@@ -118,20 +138,22 @@ class NumberReader:
         rows = np.flatnonzero(~cells.absent(column.data, self.options.missing))
         texts = column.data if len(rows) == len(column.data) else cells.take(column.data, rows)
         values = np.full(len(column.data), np.nan)
-        if self.options.decimal != "," and (simple := plain(texts)) is not None:
+        simple = None if self.options.decimal == "," else plain(texts)
+        if simple is not None:
             values[rows] = simple
-            return Numbers(values, rows[:0], "." if (simple != np.round(simple)).any() else None)
+            has_fractions = (simple != np.round(simple)).any()
+            return Numbers(values, rows[:0], "." if has_fractions else None)
         digits, signs, units = undressed(texts)
         fits = marks_that_fit(digits)
         doubts: list[str] = []
         mark = self.options.decimal or self._mark(at, digits, fits, rows, doubts)
         read = np.full(len(rows), np.nan)
-        for each in (mark,) if mark else ".,":
+        for each in mark or ".,":
             read[fits[each]] = floats(cells.take(digits, fits[each]), each)
         read[cells.matches(digits, cells.INFINITE)] = np.inf
-        unit = self._apply_units(at, read, units, rows) if units else ""
+        unit = self._apply_units(at, read, units, rows) if units else NO_UNIT
         values[rows] = read * signs
-        return Numbers(values, rows[np.isnan(read)], mark, unit, tuple(doubts))
+        return Numbers(values, rows[np.isnan(read)], mark, unit.currency + unit.suffix, tuple(doubts))
 
     def _mark(
         self, at: int, digits: pa.Array, fits: dict[str, np.ndarray], rows: np.ndarray, doubts: list[str]
@@ -140,10 +162,10 @@ class NumberReader:
         only = {mark: np.flatnonzero(fits[mark] & ~fits[OTHER_MARK[mark]]) for mark in fits}
         if bool(len(only["."])) != bool(len(only[","])) and not self._lopsided(digits, only):
             return "." if len(only["."]) else ","
-        column, name = self.table.all[at], quoted(self.table.names[at])
+        name = quoted(self.table.names[at])
 
         def cell(row: int) -> str:
-            return f"{quoted(column.text(rows[row]))} on {self.table.place(rows[row])}"
+            return self._cell(at, rows[row])
 
         two_ways = np.flatnonzero(cells.matches(digits, TWO_WAYS))
         remedy = "give --decimal point or --decimal comma"
@@ -159,9 +181,10 @@ class NumberReader:
         if len(self._marks_in_the_table) == 1:
             return next(iter(self._marks_in_the_table))
         # A writer of three decimals would not put 998 beside 1,020: it keeps its zeros in both, or in neither.
-        whole = len(set(cells.take(digits, cells.matches(digits, r"^[+-]?\d{1,3}$")).unique().to_pylist())) > 2
-        grouped = whole and cells.matches(digits, r"[.,]\d\d0$").any()
-        commas, points = (cells.matches(digits, pattern).any() for pattern in (",", r"\."))
+        small_whole_numbers = cells.take(digits, cells.matches(digits, r"^[+-]?\d{1,3}$")).unique()
+        grouped = len(small_whole_numbers) > 2 and cells.matches(digits, r"[.,]\d\d0$").any()
+        commas = cells.matches(digits, ",").any()
+        points = cells.matches(digits, r"\.").any()
         if grouped and not points:
             return "."
         problem = f"in {name}, the mark in {cell(two_ways[0])} could be for decimals or for thousands"
@@ -180,33 +203,33 @@ class NumberReader:
             return False
         return cells.matches(digits, TWO_WAYS.replace(".,", OTHER_MARK[mark])).sum() > 10 * len(witnesses)
 
-    def _apply_units(self, at: int, read: np.ndarray, units: tuple[list[str], np.ndarray], rows: np.ndarray) -> str:
+    def _apply_units(self, at: int, read: np.ndarray, units: CellUnits, rows: np.ndarray) -> Unit:
         """Multiply out K, M and B where they vary. Any other unit must be the column's own, and is only noted."""
-        names, which = units
         counted = np.isfinite(read) & (read != 0)
-        uses = Counter({names[each]: n for each, n in enumerate(np.bincount(which[counted])) if n})
+        tally = np.bincount(units.which[counted])
+        uses = Counter({units.different[code]: number for code, number in enumerate(tally) if number})
         if len(uses) < 2:
-            return next(iter(uses), "")
-        signs, suffixes = zip(*(name.split("|") for name in uses), strict=True)
-        if len(set(signs) - {""}) <= 1 and "%" not in signs and set(suffixes) <= set(_POWERS):
-            powers = np.array([_POWERS.get(name.split("|")[1], 0) for name in names])[which]
+            return next(iter(uses), NO_UNIT)
+        currencies = {unit.currency for unit in uses}
+        one_currency = len(currencies - {""}) <= 1 and "%" not in currencies
+        if one_currency and all(unit.suffix in _POWERS for unit in uses):
+            powers = np.array([_POWERS.get(unit.suffix, 0) for unit in units.different])[units.which]
             scaled = read * 10.0**powers
             sizes = [np.median(np.abs(scaled[counted & (powers == power)])) for power in np.unique(powers[counted])]
             # A lone 12.5M among plain 12.4s is a quality flag, and not twelve million.
             if (np.diff(np.log10(sizes)) < 4.5).all():
                 read[:] = np.where(powers > 0, np.round(scaled, 3), read)
-                return max(signs) + "|"
+                return Unit(max(currencies), "")
         (usual, most), (other, _) = uses.most_common(2)
-        odd = counted & (which != names.index(usual))
         if most < (1 - MOST_UNREADABLE) * uses.total():
-            column = self.table.all[at]
-            first, second = (rows[np.argmax(counted & (which == names.index(name)))] for name in (usual, other))
-            raise InputError(
-                f"{quoted(self.table.names[at])} mixes units: {quoted(column.text(first))} on {self.table.place(first)}"
-                f", and {quoted(column.text(second))} on {self.table.place(second)}; convert them to one unit"
-            )
-        read[odd] = np.nan
+            first, second = (self._cell(at, rows[np.argmax(counted & units.have(unit))]) for unit in (usual, other))
+            name = quoted(self.table.names[at])
+            raise InputError(f"{name} mixes units: {first}, and {second}; convert them to one unit")
+        read[counted & ~units.have(usual)] = np.nan
         return usual
+
+    def _cell(self, at: int, row: int) -> str:
+        return f"{quoted(self.table.all[at].text(row))} on {self.table.place(row)}"
 
 
 def _from_array(column: Column) -> Numbers:

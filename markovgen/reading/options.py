@@ -1,18 +1,20 @@
 """What a user may say about a file, and the notes that reading takes on it."""
 
 import codecs
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any
+from typing import Any, TypedDict
 
 from simulators.errors import InputError, check_choice, check_int
 
-SPACES, ONE_COLUMN = " ", ""
+SPACES = " "
+ONE_COLUMN = ""
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": SPACES, "none": ONE_COLUMN}
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadingOptions:
     """Each field is a keyword of `read_series` and a flag. None leaves the matter to the file."""
 
     missing: tuple[str, ...] = ()
@@ -27,11 +29,34 @@ class Options:
     sheet: str | int | None = None
 
 
+class SourceFacts(TypedDict, total=False):
+    """The `source` of `markovgen read --json`. A key is absent where it does not apply."""
+
+    file: str
+    format: str
+    compression: str
+    sheet: str
+    encoding: str
+    separator: str
+    decimal: str
+    header_lines: list[int]
+    data_lines: list[int]  # the first and the last
+    first_blank_line: int
+    time_columns: list[str]
+    date_format: str
+    time_zone: str
+    order: str
+    duplicates: int  # rows that were merged with another of the same time
+    holidays: int
+    units: dict[str, str]  # by column
+    all_columns: list[str]
+
+
 @dataclass
-class Notes:
+class ReadingNotes:
     """How the file was understood, and what the user should check."""
 
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: SourceFacts = field(default_factory=lambda: SourceFacts())
     warnings: list[str] = field(default_factory=list)
     infinities: list[str] = field(default_factory=list)  # see Series
     elsewhere: str = ""  # how to reach the sheets or tables that were not read
@@ -42,13 +67,19 @@ class Notes:
 
 
 def listed(value: Any) -> list[Any]:
-    return [] if value is None else [value] if isinstance(value, str | Real) else list(value)
+    """None, one value or several, as a list."""
+    if value is None:
+        return []
+    if isinstance(value, str | Real):
+        return [value]
+    return list(value)
 
 
-def checked(given: dict[str, Any]) -> Options:
+def checked(given: dict[str, Any]) -> ReadingOptions:
+    """From the keywords of a call."""
     for name in given:
-        check_choice("option", name, (each.name for each in fields(Options)))
-    return Options(**{name: _CHECKS[name](value) for name, value in given.items() if value is not None})
+        check_choice("option", name, (each.name for each in fields(ReadingOptions)))
+    return ReadingOptions(**{name: _CHECKS[name](value) for name, value in given.items() if value is not None})
 
 
 def _separator(value: str) -> str:
@@ -88,7 +119,7 @@ def _where(value: Any) -> tuple[tuple[str, str], ...]:
     return tuple((name, each) for name, _, each in parts)
 
 
-_CHECKS: dict[str, Any] = {
+_CHECKS: dict[str, Callable[[Any], Any]] = {
     "missing": lambda value: tuple(str(each).strip() for each in listed(value)),
     "time": lambda value: () if listed(value) == ["none"] else tuple(listed(value)),
     "date_format": _date_format,

@@ -7,7 +7,8 @@ import numpy as np
 from markovgen.common.text import count
 from markovgen.reading.columns import Columns
 from markovgen.reading.date_parts import Timeline
-from markovgen.reading.options import Notes, Options
+from markovgen.reading.numbered_dates import weekdays
+from markovgen.reading.options import ReadingNotes, ReadingOptions
 from markovgen.reading.quoting import quoted
 from markovgen.reading.records import Origin
 from markovgen.reading.repeats import advice
@@ -29,7 +30,7 @@ class Ordered:
 
 
 def in_time_order(
-    values: np.ndarray, timeline: Timeline | None, table: Columns, options: Options, notes: Notes
+    values: np.ndarray, timeline: Timeline | None, table: Columns, options: ReadingOptions, notes: ReadingNotes
 ) -> Ordered:
     if timeline is None:
         return Ordered(values, None, Spacing(None, np.zeros(len(values) - 1, bool)), Origin(table.lines))
@@ -38,12 +39,12 @@ def in_time_order(
     rows = _dated_rows(values, timeline.times, table, notes)
     local = timeline.times[rows]
     times = local
-    if timeline.offsets is not None and len(np.unique((local - local.astype("M8[D]"))[:1000])) > 1:
-        times = local - timeline.offsets[rows]  # daily rows keep their own dates
+    if timeline.offsets is not None and not _at_one_hour(local[:1000]):  # daily rows keep their own dates
+        times = local - timeline.offsets[rows]
         notes.facts["time_zone"] = "UTC"
     newest_first = (times[1:] < times[:-1]).sum() > (times[1:] > times[:-1]).sum()
     if newest_first:
-        rows, times, local = rows[::-1], times[::-1], local[::-1]
+        rows, times, local = (each[::-1] for each in (rows, times, local))
     notes.facts["order"] = "newest first" if newest_first else "oldest first"
     steady = _without_clock_changes(times, notes) if times.dtype.kind == "M" and timeline.offsets is None else times
     backwards = np.flatnonzero(steady[1:] < steady[:-1])
@@ -54,7 +55,7 @@ def in_time_order(
             f"{table.place(rows[backwards[0] + 1])}, and were sorted; to keep the file's order give --time none"
         )
         order = np.argsort(steady, kind="stable")
-        rows, times, local, steady = rows[order], times[order], local[order], steady[order]
+        rows, times, local, steady = (each[order] for each in (rows, times, local, steady))
     values, kept = _one_row_each(values[rows], steady, rows, timeline, table, options, notes)
     averaged = options.duplicates == "mean" and len(values) < len(rows)
     offsets = None if timeline.offsets is None else timeline.offsets[rows[kept]]
@@ -75,7 +76,11 @@ def in_time_order(
     return result
 
 
-def _dated_rows(values: np.ndarray, times: np.ndarray, table: Columns, notes: Notes) -> np.ndarray:
+def _at_one_hour(times: np.ndarray) -> bool:
+    return len(np.unique(times - times.astype("M8[D]"))) <= 1
+
+
+def _dated_rows(values: np.ndarray, times: np.ndarray, table: Columns, notes: ReadingNotes) -> np.ndarray:
     dated = ~np.isnan(times)
     lost = np.flatnonzero(~dated & ~np.isnan(values).all(axis=1))
     if len(lost):
@@ -86,16 +91,17 @@ def _dated_rows(values: np.ndarray, times: np.ndarray, table: Columns, notes: No
     return np.flatnonzero(dated)
 
 
-def _without_clock_changes(times: np.ndarray, notes: Notes) -> np.ndarray:
+def _without_clock_changes(times: np.ndarray, notes: ReadingNotes) -> np.ndarray:
     """Local clocks repeat an hour on a Sunday night in autumn. If they do here, undo that and the jump in spring."""
     steps = np.diff(times)
     if not (steps <= np.timedelta64(0, "s")).any() or len(steps) < 5:
         return times
     step = np.sort(steps)[len(steps) // 2]
     days = times[1:].astype("M8[D]")
-    night = ((days.astype(np.int64) + 3) % 7 == 6) & (times[1:] - days <= 4 * _HOUR)
+    night = (weekdays(days) == 6) & (times[1:] - days <= 4 * _HOUR)
     night &= np.isin(days.astype("M8[M]").astype(np.int64) % 12 + 1, (3, 4, 9, 10, 11))
-    back, forward = night & (steps == step - _HOUR), night & (steps == step + _HOUR)
+    back = night & (steps == step - _HOUR)
+    forward = night & (steps == step + _HOUR)
     shift = np.cumsum(back.astype(int) - forward)
     if not np.timedelta64(0, "s") < step <= _HOUR or not back.any() or np.ptp(np.append(shift, 0)) > 1:
         return times
@@ -109,8 +115,8 @@ def _one_row_each(
     rows: np.ndarray,
     timeline: Timeline,
     table: Columns,
-    options: Options,
-    notes: Notes,
+    options: ReadingOptions,
+    notes: ReadingNotes,
 ) -> tuple[np.ndarray, np.ndarray | slice]:
     repeats = np.flatnonzero(times[1:] == times[:-1])
     if not len(repeats) or options.duplicates == "keep":
@@ -123,9 +129,11 @@ def _one_row_each(
     if options.duplicates:  # first and last as the file lists them
         place = np.empty(rows.max() + 1, np.int64)
         place[rows] = np.arange(len(rows))
-        kept = place[(np.minimum if options.duplicates == "first" else np.maximum).reduceat(rows, starts)]
+        choose = np.minimum if options.duplicates == "first" else np.maximum
+        kept = place[choose.reduceat(rows, starts)]
         return values[kept], kept
-    one, other = values[repeats], values[repeats + 1]
+    one = values[repeats]
+    other = values[repeats + 1]
     clashes = repeats[((one != other) & ~(np.isnan(one) & np.isnan(other))).any(axis=1)]
     at = clashes[0] if len(clashes) else repeats[0]
     first, second = sorted(rows[at : at + 2])
@@ -138,16 +146,18 @@ def _one_row_each(
     return values[starts], starts
 
 
-def _by_time_of_day(values: np.ndarray, clock: np.ndarray, lines: np.ndarray, notes: Notes) -> Ordered:
+def _by_time_of_day(values: np.ndarray, clock: np.ndarray, lines: np.ndarray, notes: ReadingNotes) -> Ordered:
     """Times of day repeat, so they cannot sort. They still show the direction, the step and most gaps."""
     seconds = clock / np.timedelta64(1, "s")
     filled = ~np.isnan(seconds) | ~np.isnan(values).all(axis=1)
-    values, steps = values[filled], np.nan_to_num(np.diff(seconds[filled])) % 86_400
+    steps = np.nan_to_num(np.diff(seconds[filled])) % 86_400
+    values = values[filled]
     lines = lines[filled]
     newest_first = len(steps) > 2 and (steps > 86_400 * 0.7).mean() > 0.9
     notes.facts["order"] = "newest first" if newest_first else "oldest first"
     if newest_first:
-        values, steps = values[::-1], -steps[::-1] % 86_400
+        steps = -steps[::-1] % 86_400
+        values = values[::-1]
         lines = lines[::-1]
     even = of_steps(steps)
     if even.name in (None, "irregular"):

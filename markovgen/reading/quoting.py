@@ -9,11 +9,15 @@ from markovgen.common.text import spelled_out
 
 def quoted(text: object, limit: int = 80) -> str:
     text = str(text)
-    return f"'{spelled_out(text[:limit])}{'...' * (len(text) > limit)}'"
+    ellipsis = "..." if len(text) > limit else ""
+    return f"'{spelled_out(text[:limit])}{ellipsis}'"
 
 
 def several(texts: Sequence[Any], limit: int = 5) -> str:
-    return ", ".join(map(quoted, texts[:limit])) + ", ..." * (len(texts) > limit)
+    shown = [quoted(text) for text in texts[:limit]]
+    if len(texts) > limit:
+        shown.append("...")
+    return ", ".join(shown)
 
 
 def folded(text: str) -> str:

@@ -10,7 +10,7 @@ from markovgen.reading import cells
 from markovgen.reading.columns import Column, Columns
 from markovgen.reading.date_parts import Timeline
 from markovgen.reading.numbers import NumberReader
-from markovgen.reading.options import Notes, Options
+from markovgen.reading.options import ReadingNotes, ReadingOptions
 from markovgen.reading.quoting import quoted
 from markovgen.reading.timeline import find_timeline
 from simulators.errors import InputError
@@ -20,7 +20,7 @@ MOST_COLUMNS = 50
 MOST_LEFT = 0.1  # of the repeats, for the columns to explain them
 
 
-def advice(table: Columns, rows: np.ndarray, times: np.ndarray, timeline: Timeline, options: Options) -> str:
+def advice(table: Columns, rows: np.ndarray, times: np.ndarray, timeline: Timeline, options: ReadingOptions) -> str:
     """`rows` are those of the table in time order, from one that shares its time with the next."""
     remedy = "give --duplicates first, last, mean or keep"
     part = table.at(rows[:MOST_ROWS])
@@ -75,11 +75,11 @@ def _is_worded(column: Column) -> bool:
     return bool(np.isin(cells.kinds(column.sample.data), (cells.TEXT, cells.DATE)).mean() > 0.5)
 
 
-def _gives_distinct_times(table: Columns, columns: list[int], options: Options) -> bool:
+def _gives_distinct_times(table: Columns, columns: list[int], options: ReadingOptions) -> bool:
     """The advice is tried before it is given."""
     told = replace(options, time=tuple(at + 1 for at in columns))
     with suppress(InputError):
-        timeline = find_timeline(NumberReader(table, told, Notes()), ())
+        timeline = find_timeline(NumberReader(table, told, ReadingNotes()), ())
         return timeline is not None and _repeats(_codes(timeline.times)) == 0
     return False
 

@@ -7,7 +7,7 @@ import numpy as np
 from markovgen.reading import cells
 from markovgen.reading.cells import DATE, EMPTY, MISSING, NUMBER, TEXT
 from markovgen.reading.grid import Grid
-from markovgen.reading.options import SPACES, Options
+from markovgen.reading.options import SPACES, ReadingOptions
 
 # A BARE row has its separators and no values. A row is FIRM if its key cell holds a value, LOOSE if that cell is
 # missing or mistyped and the rest could be data, and ODD if it is text beside values. Only FIRM rows make a table.
@@ -42,7 +42,7 @@ class RowShape:
         return int(np.flatnonzero(self.kinds != EMPTY).max()) + 1
 
 
-def shape_of(grid: Grid, sample: np.ndarray, options: Options) -> RowShape | None:
+def shape_of(grid: Grid, sample: np.ndarray, options: ReadingOptions) -> RowShape | None:
     """None if no column of the sampled rows holds numbers or dates."""
     widest = int(grid.widths[sample].max(initial=0))
     if not widest:
@@ -55,26 +55,29 @@ def shape_of(grid: Grid, sample: np.ndarray, options: Options) -> RowShape | Non
     # Prose holds numbers too, so each row votes with the share of its cells that are values.
     votes = (kinds >= NUMBER).sum(axis=1) / np.maximum((kinds != EMPTY).sum(axis=1), 1)
     tally = np.bincount(grid.widths[sample[valued]], votes[valued])
-    width = len(tally) - 1 - int(tally[::-1].argmax())
+    width = int(np.flatnonzero(tally == tally.max())[-1])
     kinds = kinds[valued & (grid.widths[sample] == width), :width]
     numbers, dates, texts = ((kinds == kind).sum(axis=0) for kind in (NUMBER, DATE, TEXT))
-    usual = np.where(numbers + dates >= np.maximum(texts, 1), np.where(dates > numbers, DATE, NUMBER), TEXT)
+    usual = np.where(dates > numbers, DATE, NUMBER)
+    usual[numbers + dates < np.maximum(texts, 1)] = TEXT
     usual[(kinds == EMPTY).all(axis=0)] = EMPTY
     filled = np.where(usual >= NUMBER, numbers + dates, 0)
     if not filled.any():
         return None
-    dated = (usual == DATE) & (filled >= 0.5 * filled.max())
-    return RowShape(width, usual, int(np.argmax(dated if dated.any() else filled >= 0.7 * filled.max())))
+    possible_keys = (usual == DATE) & (filled >= 0.5 * filled.max())
+    if not possible_keys.any():
+        possible_keys = filled >= 0.7 * filled.max()
+    return RowShape(width, usual, int(np.argmax(possible_keys)))
 
 
 def commented(grid: Grid, rows: np.ndarray) -> np.ndarray:
     first = grid.column(0, rows)
-    found = cells.matches(first, r"^(?:#|//|%[^\d]|%$|```)")
-    found[found] = ~cells.absent(cells.take(first, found))
-    return found
+    is_comment = cells.matches(first, r"^(?:#|//|%[^\d]|%$|```)")
+    is_comment[is_comment] = ~cells.absent(cells.take(first, is_comment))  # as #N/A is
+    return is_comment
 
 
-def mark_rows(grid: Grid, shape: RowShape, options: Options) -> np.ndarray:
+def mark_rows(grid: Grid, shape: RowShape, options: ReadingOptions) -> np.ndarray:
     everything = np.arange(len(grid))
     firm = cells.kinds(grid.column(shape.key, everything), options.missing) == shape.kinds[shape.key]
     marks = np.full(len(grid), FIRM, np.int8)
@@ -97,31 +100,39 @@ def mark_rows(grid: Grid, shape: RowShape, options: Options) -> np.ndarray:
     return marks
 
 
-def _closer_look(grid: Grid, rows: np.ndarray, shape: RowShape, labelled: np.ndarray, options: Options) -> np.ndarray:
+def _closer_look(
+    grid: Grid, rows: np.ndarray, shape: RowShape, labelled: np.ndarray, options: ReadingOptions
+) -> np.ndarray:
     texts = grid.block(rows, shape.width)
     kinds = cells.kinds(texts, options.missing).reshape(len(rows), shape.width)
-    others = shape.valued & (np.arange(shape.width) != shape.key)
-    values, words = (kinds[:, others] >= NUMBER).sum(axis=1), (kinds[:, others] == TEXT).sum(axis=1)
-    key, full, empty = kinds[:, shape.key], grid.widths[rows] == shape.width, (kinds == EMPTY).all(axis=1)
+    beside_the_key = kinds[:, shape.valued & (np.arange(shape.width) != shape.key)]
+    values = (beside_the_key >= NUMBER).sum(axis=1)
+    words = (beside_the_key == TEXT).sum(axis=1)
+    key = kinds[:, shape.key]
+    key_texts = grid.column(shape.key, rows)
+    full = grid.widths[rows] == shape.width
+    empty = (kinds == EMPTY).all(axis=1)
     firm = key == shape.kinds[shape.key]
     ruled = (cells.matches(texts, r"^[-=:+_]{3,}$").reshape(kinds.shape) | (kinds == EMPTY)).all(axis=1)
     total = (cells.matches(texts, _TOTAL).reshape(kinds.shape) & labelled).any(axis=1)
     prose = np.zeros(len(rows), bool)
-    if not shape.dated:  # a number may also begin a sentence, as in `2 rows selected`
-        prose = (words > values) & ~full | (values == 0) & (words > 1) | (grid.widths[rows] == 1) & (shape.width > 2)
-        key = np.where((key == TEXT) & cells.matches(grid.column(shape.key, rows), _MISTYPED), MISSING, key)
-    else:  # a date may be left as a number, which must not pass for a name
-        key = np.where(
-            (key == NUMBER) & (values > 0) & full & ~cells.matches(grid.column(shape.key, rows), "[A-Za-z]"),
-            MISSING,
-            key,
-        )
-    conditions = {
-        BARE: full & (empty & (shape.width > 1) | (key == EMPTY) & (values + words == 0) & (shape.key > 0)),
-        BLANK: empty | ruled & ((key != MISSING) | (grid.separator in (SPACES, "|"))),
+    if shape.dated:  # a date may be left as a number, which must not pass for a name
+        mistyped = (key == NUMBER) & (values > 0) & full & ~cells.matches(key_texts, "[A-Za-z]")
+    else:  # a number may also begin a sentence, as in `2 rows selected`
+        prose |= (words > values) & ~full
+        prose |= (values == 0) & (words > 1)
+        prose |= (grid.widths[rows] == 1) & (shape.width > 2)
+        mistyped = (key == TEXT) & cells.matches(key_texts, _MISTYPED)
+    key = np.where(mistyped, MISSING, key)
+    only_separators = empty & (shape.width > 1)
+    only_labels = (key == EMPTY) & (values + words == 0) & (shape.key > 0)
+    dashes_are_a_rule = (key != MISSING) | (grid.separator in (SPACES, "|"))
+    conditions = {  # the first that holds
+        BARE: full & (only_separators | only_labels),
+        BLANK: empty | (ruled & dashes_are_a_rule),
         TOTAL: total & ((key >= NUMBER) | (values > 0)),
         FIRM: firm & ~prose,
-        LOOSE: (key <= MISSING) & (words == 0) & ((values > 0) | (key == MISSING) & full),
+        LOOSE: (key <= MISSING) & (words == 0) & ((values > 0) | ((key == MISSING) & full)),
         ODD: firm | (values > words),
     }
     return np.select(list(conditions.values()), list(conditions), WORDS)

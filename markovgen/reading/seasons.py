@@ -63,7 +63,7 @@ def _in_order(years: np.ndarray, months: np.ndarray, named: bool) -> np.ndarray 
     """A winter goes by the year of its January or of its December, and only the order of the rows can say which."""
     days = np.ones(len(years))
     by_january = from_parts(years, months, days)
-    by_december = from_parts(years + (months == 1), months, days)
+    by_december = from_parts(np.where(months == 1, years + 1, years), months, days)
     for times in (by_january, by_december):
         if one_way(times, strictly=False):
             return times

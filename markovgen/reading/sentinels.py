@@ -8,7 +8,7 @@ from markovgen.common.text import count
 from markovgen.reading import cells
 from markovgen.reading.columns import Columns
 from markovgen.reading.numbers import NumberReader
-from markovgen.reading.options import Notes, Options
+from markovgen.reading.options import ReadingNotes, ReadingOptions
 from markovgen.reading.quoting import quoted
 
 _FEWEST_ROWS = 8  # for a first row to be told from the rest
@@ -16,7 +16,7 @@ _FAR = 2  # times the range of a column, beyond its ends
 _CODES = re.compile(r"-?(9{2,}|8{3,}|7{3,})(\.(9+|8+|7+))?|-9(\.9+)?|-?3276[78]|65535|-?214748364[78]|.*e\+[23]\d+")
 
 
-def warn_of_sentinels(name: str, values: np.ndarray, notes: Notes) -> None:
+def warn_of_sentinels(name: str, values: np.ndarray, notes: ReadingNotes) -> None:
     """Look at the extremes: a code for missing lies apart from the data, and has a usual form or repeats."""
     values = values[~np.isnan(values)]
     for sign in (1, -1):
@@ -26,13 +26,14 @@ def warn_of_sentinels(name: str, values: np.ndarray, notes: Notes) -> None:
             if len(rest) < 4:
                 break
             low = float(rest.min())
-            size, rest = len(rest), rest[rest > low]
-            suspects.append((sign * low + 0.0, size - len(rest)))
-            if _stands_apart(low, sign, size - len(rest), rest):
-                for code, uses in suspects:
+            uses = int(np.count_nonzero(rest == low))
+            rest = rest[rest > low]
+            suspects.append((sign * low + 0.0, uses))  # adding zero turns -0.0 into 0.0
+            if _stands_apart(low, sign, uses, rest):
+                for code, rows in suspects:
                     text = _written(code)
                     notes.warn(
-                        f"{quoted(name)} has {text} in {count(uses, 'row')}, far from its other values; "
+                        f"{quoted(name)} has {text} in {count(rows, 'row')}, far from its other values; "
                         f"if that means missing, give --missing={text}"
                     )
                 suspects = []
@@ -41,16 +42,19 @@ def warn_of_sentinels(name: str, values: np.ndarray, notes: Notes) -> None:
 
 
 def _written(code: float) -> str:
+    """A code that was stored in single precision is shown with that precision's digits."""
     with np.errstate(over="ignore"):
         single = np.float32(code)
-    return (str(single) if float(single) == code and abs(code) < 1e6 else repr(code)).removesuffix(".0")
+    text = str(single) if float(single) == code and abs(code) < 1e6 else repr(code)
+    return text.removesuffix(".0")
 
 
 def _stands_apart(low: float, sign: int, uses: int, rest: np.ndarray) -> bool:
     if len(rest) < 3 or len(np.unique(rest[:: len(rest) // 1000 + 1])) < 3:
         return False  # the states of a small chain are all far apart
     nearest = float(rest.min())
-    distance, spread = nearest - low, float(np.quantile(rest, 0.99, method="lower")) - nearest
+    distance = nearest - low
+    spread = float(np.quantile(rest, 0.99, method="lower")) - nearest
     alone_negative = sign == 1 and low < 0 <= nearest
     if _CODES.fullmatch(_written(sign * low)):
         return alone_negative or distance > spread / 2
@@ -59,7 +63,7 @@ def _stands_apart(low: float, sign: int, uses: int, rest: np.ndarray) -> bool:
     return distance > spread or (alone_negative and (distance > spread / 10 + 1 or low <= -100))
 
 
-def warn_of_a_total(name: str, values: np.ndarray, place: str, notes: Notes) -> None:
+def warn_of_a_total(name: str, values: np.ndarray, place: str, notes: ReadingNotes) -> None:
     """An unlabelled last row that adds up the others."""
     if len(values) > 5 and np.abs(values[~np.isnan(values)]).max(initial=0) < 1e290:
         total = np.nansum(values[:-1])
@@ -67,17 +71,22 @@ def warn_of_a_total(name: str, values: np.ndarray, place: str, notes: Notes) -> 
             notes.warn(f"the last value of {quoted(name)}, on {place}, is the sum of the others; delete it if a total")
 
 
-def warn_of_a_first_row_of_codes(table: Columns, options: Options, notes: Notes) -> None:
+def warn_of_a_first_row_of_codes(table: Columns, options: ReadingOptions, notes: ReadingNotes) -> None:
     """Station numbers or coordinates above the data: far from their columns, or whole numbers above fractions."""
     size = len(table.lines)
     if options.header is not None or options.where or "data_lines" not in notes.facts or size < _FEWEST_ROWS:
         return
     sample = table.at(np.union1d(np.arange(min(size, 20)), cells.spread(size)))
-    numbers = NumberReader(sample, options, Notes())
-    far, whole, unlike = [], [], []
+    numbers = NumberReader(sample, options, ReadingNotes())
+    far = []
+    whole = []
+    unlike = []
     for at, column in enumerate(sample.all[:50]):
         values = numbers.finite(at)
-        if values is None or np.isnan(values[0]) or len(np.unique(rest := values[1:][~np.isnan(values[1:])])) < 2:
+        if values is None or np.isnan(values[0]):
+            continue
+        rest = values[1:][~np.isnan(values[1:])]
+        if len(np.unique(rest)) < 2:
             continue
         far.append(max(rest.min() - values[0], values[0] - rest.max()) > _FAR * np.ptp(rest))
         whole.append(column.text(0).isdecimal())
@@ -87,7 +96,7 @@ def warn_of_a_first_row_of_codes(table: Columns, options: Options, notes: Notes)
         warn_of_the_first_line(table.unit, int(table.lines[0]), notes)
 
 
-def warn_of_the_first_line(unit: str, line: int, notes: Notes) -> None:
+def warn_of_the_first_line(unit: str, line: int, notes: ReadingNotes) -> None:
     notes.warn(
         f"{unit} {line} is unlike the rows below it, but was read as data; if it holds names or codes, give "
         f"--header {line}"

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from markovgen.reading import cells
-from markovgen.reading.options import ONE_COLUMN, SEPARATORS, SPACES, Notes
+from markovgen.reading.options import ONE_COLUMN, SEPARATORS, SPACES, ReadingNotes
 from markovgen.reading.quoting import quoted
 from markovgen.reading.splitting import split_line
 
@@ -34,31 +34,45 @@ class _Fit:
 
 def unwrapped(content: bytes) -> bytes:
     """A spreadsheet that took a CSV for one column saves each whole line in quotes."""
-    head = content[:_SAMPLE_BYTES].split(b"\n", 5)[:5] if content.startswith(b'"') else []
+    if not content.startswith(b'"'):
+        return content
+    head = content[:_SAMPLE_BYTES].split(b"\n", 5)[:5]
     lines = [line.decode(errors="replace") for line in head if line]
     if len(lines) < 2 or not all(re.fullmatch(r'"(?:[^"]|"")*+"', line) for line in lines):
         return content
     insides = [line[1:-1].replace('""', '"') for line in lines]
     if (cells.kinds(cells.strings(insides)) == cells.NUMBER).any():
         return content
-    if not any(min(widths := {len(split_line(each, mark)) for each in insides}) == max(widths) > 1 for mark in "\t;,"):
+    if not any(_splits_evenly(insides, mark) for mark in "\t;,"):
         return content
     return re.sub(rb'(?m)^"|"$', b"", content).replace(b'""', b'"')
 
 
-def separator_of(content: bytes, given: str | None, notes: Notes) -> str:
+def _splits_evenly(lines: list[str], separator: str) -> bool:
+    widths = {len(split_line(line, separator)) for line in lines}
+    return len(widths) == 1 and min(widths) > 1
+
+
+def separator_of(content: bytes, given: str | None, notes: ReadingNotes) -> str:
     stated = re.match(rb'"?sep=([\t -~])"?[,;]*\n', content, re.IGNORECASE)
-    separator = given if given is not None else stated[1].decode() if stated else _best(_sample(content), notes)
+    if given is not None:
+        separator = given
+    elif stated:
+        separator = stated[1].decode()
+    else:
+        separator = _best(_sample(content), notes)
     notes.facts["separator"] = _NAMES.get(separator, separator)
     return separator
 
 
 def _sample(content: bytes) -> list[str]:
     """The first lines, and others from all over the file, without comments."""
-    head = content[:_SAMPLE_BYTES].split(b"\n")
-    lines = head[:-1] if len(content) > _SAMPLE_BYTES and len(head) > 1 else head
+    lines = content[:_SAMPLE_BYTES].split(b"\n")
+    if len(content) > _SAMPLE_BYTES and len(lines) > 1:
+        lines.pop()  # it is cut short
     lines = [line for line in lines if line.strip() and not line.lstrip().startswith(b"#")][:100]
-    start, size = (content.find(lines[-1]) if lines else 0), 0
+    start = content.find(lines[-1]) if lines else 0
+    size = 0
     seen = set()
     for place in cells.spread(len(content) - start, 200) + start:
         begin = content.find(b"\n", place, place + 1_000_000) + 1
@@ -66,30 +80,40 @@ def _sample(content: bytes) -> list[str]:
         if begin and end > begin and begin not in seen and content[begin] != ord("#"):
             seen.add(begin)
             lines.append(content[begin:end])
-            if (size := size + end - begin) > _SAMPLE_BYTES:
+            size += end - begin
+            if size > _SAMPLE_BYTES:
                 break
     return [line.decode(errors="replace") for line in lines]
 
 
-def _best(lines: list[str], notes: Notes) -> str:
+def _best(lines: list[str], notes: ReadingNotes) -> str:
     fits = {mark: _fit(lines, mark) for mark in SEPARATORS.values()}
     best = max(fits, key=lambda mark: round(fits[mark].score, 6))  # of equals, the first
-    if not fits[best].score:  # a table of words
-        return max("\t;|,", key=lambda mark: sum(mark in line for line in lines) + 0.5 * (mark == ","))
+    if not fits[best].score:
+        return _commonest_mark(lines)
+    # 1,5 and 1 500 may each be one number or two.
+    whole = fits[ONE_COLUMN]
     for mark in (",", SPACES):
-        one, two = fits[ONE_COLUMN], fits[mark]
-        alike = abs(one.share - two.share) < 0.2 * one.share and one.clean == two.clean == 1
-        named = fits[best].header and (best == mark or " " not in lines[0].strip())  # and that is no title
-        if best in (mark, ONE_COLUMN) and alike and not named:
-            example, other = (
-                next(line for line in reversed(lines) if re.search(r"\d", line)).strip(),
-                _NAMES[ONE_COLUMN if best == mark else mark],
-            )
-            reading = "several cells" if best == mark else "one number"
-            notes.warn(
-                f"a line like {quoted(example, 40)} was read as {reading}; if that is wrong, give --separator {other}"
-            )
+        parted = fits[mark]
+        alike = abs(whole.share - parted.share) < 0.2 * whole.share and whole.clean == parted.clean == 1
+        could_be_a_title = best != mark and " " in lines[0].strip()
+        settled_by_names = fits[best].header and not could_be_a_title
+        if best in (mark, ONE_COLUMN) and alike and not settled_by_names:
+            _warn_of_a_doubt(lines, best, ONE_COLUMN if best == mark else mark, notes)
     return best
+
+
+def _commonest_mark(lines: list[str]) -> str:
+    """For a table of words. Of equals, the comma."""
+    return max(",\t;|", key=lambda mark: sum(mark in line for line in lines))
+
+
+def _warn_of_a_doubt(lines: list[str], chosen: str, other: str, notes: ReadingNotes) -> None:
+    example = next(line for line in reversed(lines) if re.search(r"\d", line)).strip()
+    reading = "one number" if chosen == ONE_COLUMN else "several cells"
+    notes.warn(
+        f"a line like {quoted(example, 40)} was read as {reading}; if that is wrong, give --separator {_NAMES[other]}"
+    )
 
 
 def _fit(lines: list[str], separator: str) -> _Fit:
@@ -103,7 +127,8 @@ def _fit(lines: list[str], separator: str) -> _Fit:
     if separator == ONE_COLUMN:  # dates alone are no series
         kinds[kinds == cells.DATE] = cells.TEXT
     ends = np.cumsum([len(row) for row in rows], dtype=int)[:-1]
-    row_kinds, row_faults = np.split(kinds, ends), np.split(run_together, ends)
+    row_kinds = np.split(kinds, ends)
+    row_faults = np.split(run_together, ends)
     valued = [at for at, each in enumerate(row_kinds) if (each >= cells.NUMBER).any()]
     widths = Counter(len(rows[at]) for at in valued)
     if separator != ONE_COLUMN:
@@ -115,12 +140,18 @@ def _fit(lines: list[str], separator: str) -> _Fit:
     # Ragged rows count for a little less than full ones.
     share = (len(usual) + 0.8 * (widths.total() - len(usual))) / len(lines)
     clean = 1 - float(np.mean([row_faults[at].mean() for at in usual]))
-    above = range(max(usual[0] - 3, 0), usual[0])
+    first = usual[0]
     if separator == ONE_COLUMN:
-        header = any(
-            not re.search(r"[\t;|,]", rows[at][0]) or lines[at][0] == '"' == lines[at][-1] for at in above[-1:]
-        )
-        header = header and rows[usual[0] - 1][0] == lines[usual[0] - 1].strip().strip('"')
+        header = first > 0 and _is_one_name(lines[first - 1], rows[first - 1][0])
     else:
+        above = range(max(first - 3, 0), first)
         header = any(len(rows[at]) == width and row_faults[at].mean() <= 0.5 for at in above)
     return _Fit(share, clean, header and share > 0.3)
+
+
+def _is_one_name(line: str, cell: str) -> bool:
+    """The line is its only cell, and any separator in it is inside quotes."""
+    in_quotes = line.startswith('"') and line.endswith('"')
+    if re.search(r"[\t;|,]", cell) and not in_quotes:
+        return False
+    return cell == line.strip().strip('"')

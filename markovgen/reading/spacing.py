@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from markovgen.common.text import count
+from markovgen.reading.numbered_dates import weekdays
 
 LONGEST_HOLIDAY = 3  # working days in a row, as at Easter or Christmas on many exchanges
 IRREGULAR_GAP = 20  # median steps. One wait in a million between Poisson events is longer
@@ -33,19 +34,24 @@ def spacing_of(times: np.ndarray, local: np.ndarray | None = None) -> Spacing:
         return Spacing(None, np.zeros(len(steps), bool))
     step = _usual(steps)
     local = times if local is None else local
-    if step >= _DAY - _MOST_SHIFT and (evened := _at_one_time_of_day(local)) is not None:
+    evened = _at_one_time_of_day(local) if step >= _DAY - _MOST_SHIFT else None
+    if evened is not None:
         local = evened + _SECOND  # so that midnight still counts as a time of day
         steps = np.diff(evened) / np.timedelta64(1, "s")
         step = _usual(steps)
-    for days in _possible_days(local) if step >= 28 * _DAY else ():
-        if monthly := _monthly(days, steps):
-            return monthly
-    if step == _DAY and (trading := _trading_days(local)):
+    if step >= 28 * _DAY:
+        for days in _possible_days(local):
+            monthly = _monthly(days, steps)
+            if monthly:
+                return monthly
+    trading = _trading_days(local) if step == _DAY else None
+    if trading:
         return trading
     even = of_steps(steps)
     if even.name == "irregular":
         return even
-    if step < _DAY and (sessions := _sessions(local, even.gaps, step)):
+    sessions = _sessions(local, even.gaps, step) if step < _DAY else None
+    if sessions:
         return sessions
     step = _nominal(step, steps[~even.gaps])
     return Spacing(step_name(step), even.gaps, period_of(step))
@@ -55,7 +61,8 @@ def of_steps(steps: np.ndarray) -> Spacing:
     """For steps in any unit. Jitter is allowed, and a step half as long again as the usual one is a gap."""
     if not steps.any():
         return Spacing(None, np.zeros(len(steps), bool))
-    step, moving = _usual(steps), steps[steps > 0]
+    step = _usual(steps)
+    moving = steps[steps > 0]
     if (np.abs(moving - step) <= 0.2 * step).mean() >= 0.5 and (moving < 0.55 * step).mean() <= 0.05:
         return Spacing(f"every {step:g}", steps > 1.5 * step)
     return Spacing("irregular", steps > IRREGULAR_GAP * step)
@@ -131,13 +138,14 @@ def _monthly(times: np.ndarray, steps: np.ndarray) -> Spacing | None:
     step = int(_usual(months))
     if (months[moving] == step).mean() < 0.5 or (months[moving] < step).mean() > 0.05:
         return None
-    name = _MONTHLY.get(step, f"every {step} months" if step % 12 else f"every {step // 12} years")
-    return Spacing(name, months > step, 12 // step if step < 12 and 12 % step == 0 else None)
+    other_name = f"every {step} months" if step % 12 else f"every {step // 12} years"
+    period = 12 // step if step < 12 and 12 % step == 0 else None
+    return Spacing(_MONTHLY.get(step, other_name), months > step, period)
 
 
 def _working_week(days: np.ndarray) -> np.ndarray | None:
     """Which weekdays, from Monday, are worked. None unless one or two of Friday to Sunday hardly ever appear."""
-    uses = np.bincount((np.unique(days).astype(np.int64) + 3) % 7, minlength=7)
+    uses = np.bincount(weekdays(np.unique(days)), minlength=7)
     worked = uses > 0.1 * uses.max()
     span = (days[-1] - days[0]).astype(int)
     # In a short file one absent Sunday is chance. A whole weekend, or the same day for weeks, is a calendar.
@@ -159,7 +167,8 @@ def _working_days(times: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def _trading_days(times: np.ndarray) -> Spacing | None:
-    if (calendar := _working_days(times)) is None:
+    calendar = _working_days(times)
+    if calendar is None:
         return None
     days, worked = calendar
     absent = _absent_days(days, worked)
@@ -171,7 +180,8 @@ def _trading_days(times: np.ndarray) -> Spacing | None:
 
 def _sessions(times: np.ndarray, breaks: np.ndarray, step: float) -> Spacing | None:
     """Intraday rows of a market, whose breaks begin and end at the same hours again and again."""
-    if breaks.sum() < 3 or (calendar := _working_days(times)) is None:
+    calendar = _working_days(times) if breaks.sum() >= 3 else None
+    if calendar is None:
         return None
     days, worked = calendar
     clock = (times - times.astype("M8[D]")).astype("m8[s]").astype(np.int64)

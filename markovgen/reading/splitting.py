@@ -17,6 +17,7 @@ from markovgen.reading.options import ONE_COLUMN, SPACES
 
 _BLOCK = 1 << 18  # bytes. A block with an odd line in it goes the slow way, so blocks are small
 _LINES_IN_A_CELL = 50
+_NO_SEPARATOR = "\x1f"  # a character that no text holds, for a file of one column
 _WORD = re.compile(r'"[^"]*"(?!\S)|\S+', re.ASCII)  # a no-break space groups digits
 _COMMENT = r"(?:^|\s)#"  # and not a mark on a value, as in 61.2#
 _NUMBER = re.compile(r"[-+.]?\d")
@@ -26,17 +27,20 @@ def split(content: bytes, separator: str) -> Grid:
     check_shape(content.count(b"\n"), 1)
     if separator == SPACES:
         return _split_at_spaces(content)
-    if separator == ONE_COLUMN:  # how pandas tells a missing value from a blank line
-        content = re.sub(rb'(?m)^""$', b"NA", content) if b'""' in content else content
-    mark = "\x1f" if separator == ONE_COLUMN else separator
+    if separator == ONE_COLUMN and b'""' in content:  # how pandas tells a missing value from a blank line
+        content = re.sub(rb'(?m)^""$', b"NA", content)
+    mark = separator or _NO_SEPARATOR
     check_shape(1, content.count(mark.encode(), 0, content.find(b"\n")))
-    parts, line, total = [], 1, 0
+    parts = []
+    line = 1
+    cells_so_far = 0
     for block in _blocks(content):
         size = block.count(b"\n") + 1
         parts.append(_rectangle(block, mark, line, size) or _ragged(block.decode().split("\n"), mark, line))
         line += size
-        if (total := total + len(parts[-1].texts)) > 10**7:
-            check_shape(line, total // line)
+        cells_so_far += len(parts[-1].texts)
+        if cells_so_far > 10**7:
+            check_shape(line, cells_so_far // line)
     return joined(parts, separator)
 
 
@@ -44,7 +48,7 @@ def split_line(line: str, separator: str) -> list[str]:
     """One line alone. A quote that is never closed is a character like any other."""
     if separator == SPACES:
         return [_unquoted(word) for word in _WORD.findall(re.sub(r"(?<=\d)\s+#\s.*", "", line))]
-    separator = separator or "\x1f"
+    separator = separator or _NO_SEPARATOR
     if '"' in line and line.count('"') % 2 == 0:
         with suppress(csv.Error):
             return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -61,7 +65,8 @@ def _blocks(content: bytes) -> Iterator[bytes]:
     while (end := content.find(b"\n", start + _BLOCK)) >= 0:
         quotes = content.count(b'"', start, end)
         for _ in range(_LINES_IN_A_CELL):
-            if quotes % 2 == 0 or (later := content.find(b"\n", end + 1)) < 0:
+            later = content.find(b"\n", end + 1)
+            if quotes % 2 == 0 or later < 0:
                 break
             quotes += content.count(b'"', end, later)
             end = later
@@ -94,22 +99,30 @@ def _rectangle(block: bytes, separator: str, line: int, size: int) -> Grid | Non
 
 
 def _ragged(lines: list[str], separator: str, first: int) -> Grid:
-    rows, numbers, at = [], [], 0
+    rows = []
+    numbers = []
+    at = 0
     while at < len(lines):
-        row, used = None, 1
-        if lines[at].count('"') % 2 and not lines[at].startswith("#"):
-            reader = csv.reader(
-                (line + "\n" for line in lines[at : at + _LINES_IN_A_CELL]),
-                delimiter=separator,
-                skipinitialspace=True,
-                strict=True,
-            )
-            with suppress(csv.Error):
-                row, used = next(reader), reader.line_num
-        rows.append(row or split_line(lines[at], separator))
+        row, lines_used = _row_at(lines, at, separator)
+        rows.append(row)
         numbers.append(first + at)
-        at += used
+        at += lines_used
     return from_lists(rows, numbers)
+
+
+def _row_at(lines: list[str], at: int, separator: str) -> tuple[list[str], int]:
+    """The row that starts on a line, and how many lines it takes: a cell in quotes may hold line ends."""
+    if lines[at].count('"') % 2 and not lines[at].startswith("#"):
+        reader = csv.reader(
+            (line + "\n" for line in lines[at : at + _LINES_IN_A_CELL]),
+            delimiter=separator,
+            skipinitialspace=True,
+            strict=True,
+        )
+        with suppress(csv.Error):
+            row = next(reader)
+            return row, reader.line_num
+    return split_line(lines[at], separator), 1
 
 
 def _split_at_spaces(content: bytes) -> Grid:
@@ -123,7 +136,7 @@ def _split_at_spaces(content: bytes) -> Grid:
     sample = cells.take(lines, cells.spread(len(lines))).to_pylist()
     numbered = [line for line in sample if re.search(r"(?<!\S)[-+.]?\d", line) and not re.search(_COMMENT, line)]
     spans = _spans([line.expandtabs() for line in numbered])
-    again = np.zeros(len(lines), bool)
+    again = np.zeros(len(lines), bool)  # the lines that must be split one by one
     if b'"' in content or b"#" in content:
         again = cells.matches(lines, f'"|{_COMMENT}')
     if spans:
@@ -154,11 +167,16 @@ def _spans(lines: Sequence[str]) -> list[tuple[int, int]]:
         return []
     width = np.bincount([len(each) for each in places]).argmax()
     usual = np.array([each for each in places if len(each) == width])
-    starts, ends = np.sort(usual[:, :, 0], axis=0), np.sort(usual[:, :, 1], axis=0)
+    starts = np.sort(usual[:, :, 0], axis=0)
+    ends = np.sort(usual[:, :, 1], axis=0)
     spare = len(usual) // 20  # a title may happen to have as many words
-    left, right = starts[spare], ends[-1 - spare]
+    left = starts[spare]
+    right = ends[-1 - spare]
     padded = (usual[:, 1:, 0] - usual[:, :-1, 1] > 1).any()
-    return list(zip(left.tolist(), right.tolist(), strict=True)) if padded and (left[1:] > right[:-1]).all() else []
+    apart = (left[1:] > right[:-1]).all()
+    if not (padded and apart):
+        return []
+    return list(zip(left.tolist(), right.tolist(), strict=True))
 
 
 def _by_position(line: str, spans: Sequence[tuple[int, int]]) -> list[str] | None:
@@ -169,7 +187,8 @@ def _by_position(line: str, spans: Sequence[tuple[int, int]]) -> list[str] | Non
     if not spans or '"' in line or re.search(_COMMENT, line):
         return None
     left, right = np.array(spans).T
-    row, end = [""] * len(spans), -2
+    row = [""] * len(spans)
+    end = -2  # of the word before
     column = 0
     for word in _WORD.finditer(line):
         overlaps = np.minimum(right, word.end()) - np.maximum(left, word.start())
@@ -183,5 +202,6 @@ def _by_position(line: str, spans: Sequence[tuple[int, int]]) -> list[str] | Non
             column = int(overlaps.argmax())
         if row[column] and not re.search(r"[^\W\d]", row[column]):
             return None
-        row[column], end = f"{row[column]} {word[0]}", word.end()
+        row[column] += f" {word[0]}"
+        end = word.end()
     return row[: column + 1]

@@ -7,7 +7,7 @@ from markovgen.reading import cells
 from markovgen.reading.calendar_words import MONTHS
 from markovgen.reading.columns import Columns
 from markovgen.reading.date_parts import Timeline, one_way
-from markovgen.reading.options import Notes
+from markovgen.reading.options import ReadingNotes
 from markovgen.reading.quoting import folded
 
 _FEWEST_TIMES = 4  # in a row, for it to be a row of times
@@ -15,13 +15,13 @@ _FEWEST_COLUMNS = 10  # for the shape alone to raise a doubt
 _PERIOD = r"^(?:[XYy]_?|YR)?(?:1[89]|20)\d\d(?:[-/. ]?[QMW]?\d\d?){0,2}(?: \[.*\])?$|^\d\d?/\d\d?/\d\d+$"
 
 
-def warn_if_wide(table: Columns, timeline: Timeline | None, notes: Notes) -> None:
+def warn_if_wide(table: Columns, timeline: Timeline | None, notes: ReadingNotes) -> None:
     dated = timeline is not None and timeline.times.dtype.kind != "f"
-    rows, columns = len(table.lines), len(table.all)
+    rows = len(table.lines)
+    columns = len(table.all)
     months = sum(folded(column.name[:20]) in MONTHS for column in table.all)
-    if months >= 12 or (
-        not dated and (months >= _FEWEST_TIMES or _names_are_times(table) or _starts_with_years(table))
-    ):
+    headed_by_times = not dated and (months >= _FEWEST_TIMES or _names_are_times(table) or _starts_with_years(table))
+    if months >= 12 or headed_by_times:
         notes.warn("time also runs across the columns, but each was read from the top down; for one series, stack them")
     elif not dated and columns > rows and columns >= _FEWEST_COLUMNS:
         notes.warn(

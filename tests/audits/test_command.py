@@ -8,9 +8,7 @@ import pandas as pd
 import pytest
 
 import markovgen as mg
-from markovgen.audits.page.page import audit_page
 from markovgen.cli import invoke
-from markovgen.pages.formats.html import to_html
 
 FIXTURE = Path(__file__).parent / "fixtures" / "format-1"
 HOSTILE = "<script>alert(1)</script>[bold red]$\\frac{$ {{7*7}} =1+1\x1b[2J"
@@ -90,14 +88,33 @@ def test_bad_series_are_refused_before_torch_loads(tmp_path):
 
 def test_the_stored_format_opens_and_a_later_one_is_refused(tmp_path):
     stored = mg.load_audit(FIXTURE)
+    assert stored.result == json.loads((FIXTURE / "result.json").read_text())
     assert stored.range.lower < stored.result["held_out_error"] < stored.range.upper
     assert stored.reasons[0] in str(stored)
-    assert "Do not trust" in to_html(audit_page(stored.result))
     (tmp_path / "result.json").write_text(json.dumps(stored.result | {"format": 2}))
     with pytest.raises(mg.InputError, match="upgrade"):
         mg.load_audit(tmp_path)
     with pytest.raises(mg.InputError, match="not the result of an audit"):
         mg.load_audit(FIXTURE.parents[2] / "fixtures" / "format-1")
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda stored: stored.pop("split"), "split is missing"),
+        (lambda stored: stored["range"].update(lower="low"), "range.lower is str, not float"),
+        (lambda stored: stored.update(verdict="maybe"), "verdict is none of"),
+        (lambda stored: stored.update(backtests={}), "backtests is dict, not list"),
+        (lambda stored: stored["assumptions"][3]["facts"].pop("row"), "assumptions[3].facts.row is missing"),
+        (lambda stored: stored["models"].clear(), "models is empty"),
+        (lambda stored: stored["pictures"]["series"][0]["low"].pop(), "different lengths"),
+    ],
+)
+def test_a_damaged_document_is_refused_in_one_line(tmp_path, refusal, damage, cause):
+    stored = json.loads((FIXTURE / "result.json").read_text())
+    damage(stored)
+    (tmp_path / "result.json").write_text(json.dumps(stored))
+    assert cause in refusal("report", str(tmp_path))
 
 
 def test_a_stored_audit_is_reported_again_with_exports(tmp_path, refusal):

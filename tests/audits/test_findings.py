@@ -9,7 +9,9 @@ import markovgen as mg
 from markovgen.audits.comparison import training_findings
 from markovgen.audits.diagnostics.autoregression import choose_orders
 from markovgen.audits.diagnostics.memory import memory
+from markovgen.audits.document import typed_document
 from markovgen.audits.page.page import audit_page
+from markovgen.audits.records import ModelRow
 from markovgen.pages.formats.html import to_html
 
 
@@ -26,8 +28,8 @@ def test_persistence_is_no_change_in_the_original_series(ar, transform, level):
 
 
 def test_only_the_tests_say_that_the_series_changed():
-    row = {"training_error": 1.0, "held_out_error": 0.6, "change": -0.4, "change_beyond_chance": True}
-    rows = [{"name": name, **row} for name in ("transformer", "linear autoregression")]
+    names = ("transformer", "linear autoregression")
+    rows = [ModelRow(name, 100, 0.6, 0.4, 0.9, 1.0, -0.4, True, None, None) for name in names]
     assert all("no lasting change" in each for each in training_findings(rows, changed=False))
     assert "points to a change" in training_findings(rows, changed=True)[1]
     gdp = mg.audit(example="gdp", model="persistence").result
@@ -46,7 +48,7 @@ def test_no_more_effective_values_are_shown_than_there_are(ar):
     found = mg.audit(ar(-0.7, 600), model="linear")
     size = found.result["effective_sample_size"]["value"]
     assert size == pytest.approx(600 * 1.7 / 0.3, rel=0.4)
-    for text in (str(found), to_html(audit_page(found.result))):
+    for text in (str(found), to_html(audit_page(typed_document(found.result)))):
         assert "at least 600" in text
         assert f"{size:,.0f} " not in text
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import markovgen as mg
 from markovgen.audits.entry import load_subject
-from markovgen.audits.settings import Settings
+from markovgen.audits.settings import AuditSettings
 
 N = 240
 Y = np.random.default_rng(0).standard_normal((2, N)).cumsum(axis=1)
@@ -33,7 +33,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 def matched(data, predictions, column=None, **reading):
     """The audit's input, without its slow tests: the predictions at each row, and the warnings."""
-    subject = load_subject(data, None, column, predictions, None, Settings(), reading)
+    subject = load_subject(data, None, column, predictions, None, AuditSettings(), reading)
     return subject.predictions.T, " ".join(subject.reading.warnings)
 
 

@@ -7,11 +7,12 @@ from statsmodels.tsa.stattools import adfuller
 
 import markovgen as mg
 from markovgen.audits.diagnostics import changes
-from markovgen.audits.diagnostics.assumptions import Assumption, control_false_alarms, examine
+from markovgen.audits.diagnostics.assumptions import AssumptionTest, control_false_alarms, examine
 from markovgen.audits.diagnostics.autoregression import Orders, choose_orders, run_lengths
 from markovgen.audits.diagnostics.backtest import backtest
 from markovgen.audits.diagnostics.memory import memory
 from markovgen.audits.diagnostics.seasons import season
+from markovgen.audits.records import NoFacts
 
 N = 1200
 TIME = np.arange(N)
@@ -24,7 +25,7 @@ def examined(x, window=1, period=None):
 
 def failures(x, **options):
     tests = control_false_alarms(examined(x, **options).assumptions)
-    return {test.name: test.facts for test in tests if test.verdict == "fail"}
+    return {test.name: vars(test.facts) for test in tests if test.verdict == "fail"}
 
 
 def test_runs_end_at_missing_values_and_gaps():
@@ -42,7 +43,7 @@ def test_orders_and_the_unit_root_test_agree_with_statsmodels(ar):
 
 def test_holm_agrees_with_statsmodels():
     p = [0.01, 0.4, 0.002, 0.011, 0.9]
-    found = control_false_alarms([Assumption("trend", "series", "x", each, {}) for each in (*p, None)])
+    found = control_false_alarms([AssumptionTest("trend", "series", "x", each, NoFacts()) for each in (*p, None)])
     assert [test.adjusted_p for test in found[:-1]] == pytest.approx(multipletests(p, method="holm")[1])
     assert found[-1].verdict == "inconclusive"
 
@@ -94,7 +95,7 @@ def test_each_fault_is_found_and_placed(ar):
 def test_the_markov_order_is_found(ar):
     x = ar([0.3, 0, 0.4], N)
     assert "order" in failures(x, window=2)
-    assert examined(x, window=6).assumptions[-1].facts["order"] == 3
+    assert examined(x, window=6).assumptions[-1].facts.order == 3
     assert "order" not in failures(np.tanh(2 * ar(0.8, 4000)))  # Markov, though no linear model says so
     assert failures(np.exp(ar(0.97, 4000) / 4) * ar(0, 4000, seed=1))["order"]["through_spread"]
 

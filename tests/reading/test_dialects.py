@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from markovgen.reading import read_series
+from markovgen.reading.description import describe, summary
 from simulators.errors import InputError
 
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y%m%d", "%d-%b-%y", "%b %d, %Y", "%Y-%m-%dT%H:%M:%S", None]
@@ -88,5 +89,5 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(case, edits):
     with suppress(InputError):
         series = read_back(content)
         assert not np.isinf(series.values).any()
-        assert len(series.gaps) == len(series.values) == series.summary()["rows"]
-        assert all(line.isprintable() for line in (*series.describe(), *series.warnings))
+        assert len(series.gaps) == len(series.values) == summary(series)["rows"]
+        assert all(line.isprintable() for line in (*describe(series), *series.warnings))

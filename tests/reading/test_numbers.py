@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from markovgen.reading import as_series
+from markovgen.reading.description import summary
 
 NAN = np.nan
 
@@ -110,7 +111,7 @@ def test_an_odd_cell_is_missing_and_named(read, cell):
 def test_many_odd_cells_are_refused_until_declared_missing(read, refused):
     text = column(["1", "off", "off", "2", "off", "3"])
     assert "--missing" in refused(text, "x")
-    assert read(text, "x", missing="off").summary()["n_missing"] == 3
+    assert summary(read(text, "x", missing="off"))["n_missing"] == 3
 
 
 @pytest.mark.parametrize("cells", [["1 kg", "500 g", "2 kg", "3 g"], ["$1", "€2", "$3", "€4"]])

@@ -16,8 +16,10 @@ ORDER_WINDOWS = 20_000  # the latest, on which an order is chosen
 
 def run_lengths(values: Floats, gaps: NDArray[np.bool_]) -> Rows:
     """For each row, how many rows up to and including it are complete, with no gap between them."""
-    rows, complete = np.arange(len(values)), np.isfinite(values.reshape(len(values), -1)).all(axis=1)
-    starts = np.where(complete, np.where(gaps, rows, 0), rows + 1)
+    rows = np.arange(len(values))
+    complete = np.isfinite(values.reshape(len(values), -1)).all(axis=1)
+    starts = np.where(gaps, rows, 0)  # the earliest row at which each row's run can start
+    starts[~complete] = rows[~complete] + 1
     return rows + 1 - np.maximum.accumulate(starts)
 
 
@@ -43,7 +45,8 @@ def standardised(values: Floats) -> Floats:
 
 def longest_order(runs: Rows, columns: int, limit: int = MAX_ORDER) -> int:
     """The largest order that the data can bear."""
-    order, pairs = 1, np.count_nonzero(runs > 1)
+    pairs = np.count_nonzero(runs > 1)
+    order = 1
     while order < limit:
         if np.count_nonzero(runs > order + 1) < max(KEPT_SHARE * pairs, WINDOWS_PER_WEIGHT * (order + 1) * columns):
             break
@@ -61,18 +64,29 @@ def choose_orders(values: Floats, runs: Rows, limit: int = MAX_ORDER) -> Orders:
     """For values of shape (rows, columns). Every order is scored on the same windows."""
     columns = values.shape[1]
     longest = longest_order(runs, columns, limit)
-    rows, values = np.flatnonzero(runs > longest)[-ORDER_WINDOWS:], standardised(values)
-    table, orders = np.c_[with_constant(lagged(values, rows, longest)), values[rows]], np.arange(1, longest + 1)
+    rows = np.flatnonzero(runs > longest)[-ORDER_WINDOWS:]
+    values = standardised(values)
+    table = np.c_[with_constant(lagged(values, rows, longest)), values[rows]]
     # In a triangular factor, the rows below the first k hold what the first k columns leave of the targets.
     targets = np.asarray(np.linalg.qr(table, mode="r"))[:, -columns:]
-    left = (targets[1 + order * columns :] for order in orders)
-    fits = len(rows) * np.linalg.slogdet([each.T @ each / len(rows) + 1e-14 * np.eye(columns) for each in left])[1]
-    return Orders(*(int(orders[np.argmin(fits + cost * orders * columns**2)]) for cost in (2, np.log(len(rows)))))
+    orders = np.arange(1, longest + 1)
+    covariances = []
+    for order in orders:
+        left = targets[1 + order * columns :]
+        covariances.append(left.T @ left / len(rows) + 1e-14 * np.eye(columns))
+    misfits = len(rows) * np.linalg.slogdet(covariances)[1]
+
+    def best(cost_of_a_weight: float) -> int:
+        return int(orders[np.argmin(misfits + cost_of_a_weight * orders * columns**2)])
+
+    return Orders(akaike=best(2), schwarz=best(np.log(len(rows))))
 
 
 def residuals(column: Floats, runs: Rows, order: int) -> Floats:
     """Of an autoregression fitted on the whole column, and NaN where there is no window."""
-    rows, column, errors = np.flatnonzero(runs > order), standardised(column), np.full(len(column), np.nan)
+    rows = np.flatnonzero(runs > order)
+    column = standardised(column)
+    errors = np.full(len(column), np.nan)
     x = with_constant(lagged(column, rows, order))
     errors[rows] = column[rows] - x @ least_squares(x, column[rows])
     return errors

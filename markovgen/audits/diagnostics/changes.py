@@ -33,7 +33,8 @@ def size_scores(sizes: Floats) -> Floats:
 
 def trend(values: Floats) -> Change:
     """The slope of a straight line, over its standard error from the long-run variance about that line."""
-    centred, time = values - values.mean(), np.arange(len(values)) - (len(values) - 1) / 2
+    centred = values - values.mean()
+    time = np.arange(len(values)) - (len(values) - 1) / 2
     time /= math.sqrt(time @ time)
     if not centred.any():
         return Change(1.0, 0.0)
@@ -41,7 +42,8 @@ def trend(values: Floats) -> Change:
     noise = spectrum(centred - slope * time)
     degrees = max(1, noise.degrees - 1)
     variance = max(noise.long_run_variance * noise.degrees / degrees, 1e-30 * centred.var())
-    return Change(2 * float(stdtr(degrees, -abs(slope) / math.sqrt(variance))), slope**2 / float(centred @ centred))
+    p = 2 * float(stdtr(degrees, -abs(slope) / math.sqrt(variance)))
+    return Change(p, slope**2 / float(centred @ centred))
 
 
 def level_break(values: Floats, fewest_degrees: int = 0) -> Change:
@@ -50,10 +52,12 @@ def level_break(values: Floats, fewest_degrees: int = 0) -> Change:
     A Brownian bridge leaves ±x with chance at most 2 exp(−2x²). Averaged over a variance estimate with ν degrees of
     freedom, that is 2 (1 + 4x²/ν)^(−ν/2). Fitting the break is charged two degrees.
     """
-    n, centred = len(values), values - values.mean()
+    n = len(values)
+    centred = values - values.mean()
     if not centred.any():
         return Change(1.0, 0.0)
-    sums, counts = np.cumsum(centred)[:-1], np.arange(1, n)
+    sums = np.cumsum(centred)[:-1]
+    counts = np.arange(1, n)
     explained = sums**2 * n / (counts * (n - counts))
     margin = max(2, int(TRIM * n))
     at = margin + int(np.argmax(explained[margin - 1 : n - margin]))

@@ -38,15 +38,18 @@ def markov_order(values: Floats, column: int, runs: Rows, window: int) -> OrderT
     values = standardised(values)
     ranks = np.full(len(values), np.nan)
     ranks[runs > 0] = 2 * uniform_scores(values[runs > 0, column]) - 1
-    if (whole := _test(values, column, ranks, runs, window)) is None:
-        return None
-    if whole[0] < LEVEL:
-        return OrderTest(whole[0], None, whole[1])
-    shorter = (order for order in range(1, window) if (_test(values, column, ranks, runs, order) or whole)[0] >= LEVEL)
-    return OrderTest(whole[0], next(shorter, window), False)
+    whole = _test(values, column, ranks, runs, window)
+    if whole is None or whole.order is None:
+        return whole
+    for order in range(1, window):
+        shorter = _test(values, column, ranks, runs, order)
+        if shorter is None or shorter.order is not None:
+            return OrderTest(whole.p, order, False)
+    return whole
 
 
-def _test(values: Floats, column: int, ranks: Floats, runs: Rows, order: int) -> tuple[float, bool] | None:
+def _test(values: Floats, column: int, ranks: Floats, runs: Rows, order: int) -> OrderTest | None:
+    """Of this one order."""
     reach = max(order + 1, longest_order(runs, 1, order + OLDER))
     rows = np.flatnonzero(runs > reach)[-LATEST:]
     if len(rows) < ROWS_PER_TERM * (order * (values.shape[1] + 2) + DEGREE):
@@ -60,12 +63,13 @@ def _test(values: Floats, column: int, ranks: Floats, runs: Rows, order: int) ->
     past = lagged(values[:, column], rows, reach)
     errors = unexplained(values[rows, column])
     if errors.var() < 1e-12:
-        return 1.0, False
+        return OrderTest(1.0, order, False)
     older = past[:, order:]
     moves = np.abs(np.diff(past[:, order - 1 :], axis=1)).mean(axis=1)
     level = _helps(unexplained(older), errors)
     spread = _helps(unexplained(size_scores(moves)[:, None]), unexplained(size_scores(np.abs(errors))))
-    return min(1.0, 2 * min(level, spread)), spread < level
+    p = min(1.0, 2 * min(level, spread))
+    return OrderTest(p, None, spread < level) if p < LEVEL else OrderTest(p, order, False)
 
 
 def _helps(extra: Floats, errors: Floats) -> float:

@@ -12,7 +12,7 @@ TERMS_PER_SIZE = 0.45  # times n^(2/3) low frequencies are averaged
 
 
 @dataclass(frozen=True)
-class Spectrum:
+class CosineSpectrum:
     """The equal-weighted cosine estimate of the long-run variance, with its Student law.
 
     It departs from the plain estimate in one way: each term is first divided by the shape of an AR(1) spectrum, which
@@ -32,26 +32,28 @@ class Spectrum:
         gain = (np.sin(count * halves) / (count * np.sin(halves))) ** 2
         return float(self.long_run_variance / 2 + self.power @ gain) / n
 
-    def raised(self, factor: float) -> "Spectrum":
+    def raised(self, factor: float) -> "CosineSpectrum":
         """With the lowest frequencies this much stronger."""
         power = np.r_[factor * self.power[: self.degrees], self.power[self.degrees :]]
-        return Spectrum(power, factor * self.long_run_variance, self.degrees)
+        return CosineSpectrum(power, factor * self.long_run_variance, self.degrees)
 
 
 def degrees_of_freedom(n: float) -> int:
     return max(2, round(TERMS_PER_SIZE * n ** (2 / 3)))
 
 
-def spectrum(values: Floats, persistence: float | None = None, fewest_degrees: int = 0) -> Spectrum:
+def spectrum(values: Floats, persistence: float | None = None, fewest_degrees: int = 0) -> CosineSpectrum:
     """`persistence` is the lag-1 correlation to assume; by default that of the values."""
-    n, centred = len(values), values - values.mean()
+    n = len(values)
+    centred = values - values.mean()
     r = serial_correlation(centred) if persistence is None else persistence
     r = float(np.clip(r + (1 + 3 * r) / n, 0, 1 - 2 / n))  # the estimate is low by (1 + 3r)/n
-    power, degrees = dct(centred, norm="ortho")[1:] ** 2, max(degrees_of_freedom(n), fewest_degrees)
+    power = dct(centred, norm="ortho")[1:] ** 2
+    degrees = max(degrees_of_freedom(n), fewest_degrees)
     shape = (1 - r) ** 2 / ((1 - r) ** 2 + 4 * r * np.sin(np.pi * np.arange(1, degrees + 1) / (2 * n)) ** 2)
     level = float(np.mean(power[:degrees] / shape))
     power[:degrees] = level * shape
-    return Spectrum(power, level, degrees)
+    return CosineSpectrum(power, level, degrees)
 
 
 def serial_correlation(values: Floats) -> float:

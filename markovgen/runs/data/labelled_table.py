@@ -17,7 +17,7 @@ from simulators.errors import InputError, check_choice
 from simulators.streams import generator
 
 if TYPE_CHECKING:
-    from markovgen.reading import Table
+    from markovgen.reading import FileTable
 
 EXAMPLES = {"digits": "load_digits", "breast-cancer": "load_breast_cancer"}  # in scikit-learn
 HELD_OUT = 0.25  # as in "How DNNs break the Curse of Dimensionality"
@@ -124,7 +124,7 @@ def _read(file: Path, label: str | int, version: object) -> LabelledTable:
     )
 
 
-def _doubts(table: "Table", chosen: int, features: list[int]) -> Iterator[str]:
+def _doubts(table: "FileTable", chosen: int, features: list[int]) -> Iterator[str]:
     for message in table.warnings:
         yield message + " (to `markovgen read`; for a run, mend the file)" * (" --" in message)
     leak = "would give the class away in a sorted file"
