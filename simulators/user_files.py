@@ -18,10 +18,10 @@ def load_named(reference: str, what: str, is_made: Callable[[Any], bool]) -> Any
 
     Each call reads the file and the modules beside it afresh.
     """
-    name, _, attribute = reference.rpartition(":")
-    if not name.endswith(".py") or not attribute:
+    file_name, _, name = reference.rpartition(":")
+    if not file_name.endswith(".py") or not name:
         raise InputError(f"name a {what} of your own as FILE.py:NAME; got {reference!r}")
-    file = Path(name).expanduser()
+    file = Path(file_name).expanduser()
     if not file.is_file():
         raise InputError(f"there is no file {file}; check the path in --{what}")
     folder = file.resolve().parent
@@ -29,13 +29,13 @@ def load_named(reference: str, what: str, is_made: Callable[[Any], bool]) -> Any
     own = OwnModules(folder)
     try:
         with own.loading():
-            names = runpy.run_path(str(file), {"__builtins__": own.builtins}, f"markovgen_user_{file.stem}")
+            defined = runpy.run_path(str(file), {"__builtins__": own.builtins}, f"markovgen_user_{file.stem}")
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"{file} failed to load with {type(error).__name__} ({error}); correct it") from None
-    usable = [key for key, value in names.items() if callable(value) or is_made(value)]
-    return names[check_choice(f"function or {what} in {file}", attribute, usable)]
+    usable = [key for key, value in defined.items() if callable(value) or is_made(value)]
+    return defined[check_choice(f"function or {what} in {file}", name, usable)]
 
 
 def _leave_on_path(folder: Path) -> None:

@@ -76,27 +76,35 @@ class OwnModules:
             if self._callers_path is not None:
                 yield
                 return
-            self._callers_path = list(sys.path)
-            sys.path[:0] = self._added
-            self._hidden = take_out(self._names)
-            sys.modules.update(self._modules)
-            sys.meta_path = [self, *sys.meta_path]  # a new list, as another thread may be going through the old one
+            self._move_in()
             try:
                 yield
             finally:
-                sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
-                self._modules = take_out(self._names)
-                sys.modules.update(self._hidden)
-                self._added = self._additions()
-                for entry in self._added:
-                    sys.path.remove(entry)
-                self._callers_path = None
+                self._move_out()
+
+    def _move_in(self) -> None:
+        self._callers_path = list(sys.path)
+        sys.path[:0] = self._added
+        self._hidden = take_out(self._names)
+        sys.modules.update(self._modules)
+        sys.meta_path = [self, *sys.meta_path]  # a new list, as another thread may be going through the old one
+
+    def _move_out(self) -> None:
+        sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+        self._modules = take_out(self._names)
+        sys.modules.update(self._hidden)
+        self._added = self._additions()
+        for entry in self._added:
+            sys.path.remove(entry)
+        self._callers_path = None
 
     def _additions(self) -> list[str]:
         """What the file has put on sys.path, apart from anything within a folder of libraries."""
         new = Counter(sys.path) - Counter(self._callers_path)
         entries = [entry for entry in new.elements() if isinstance(entry, str)]
-        libraries = _library_folders() if entries else []
+        if not entries:
+            return []
+        libraries = _library_folders()
         return [entry for entry in entries if not any(Path(entry).is_relative_to(each) for each in libraries)]
 
     def _folders(self) -> list[str]:
@@ -107,7 +115,7 @@ class OwnModules:
         if name in self._names or name in NEVER_OWN:
             return
         spec = self._find(name, self._folders())
-        if spec is None or _is_regular(PathFinder.find_spec(name, _library_folders())):
+        if spec is None or _is_library(name):
             return
         if not _is_regular(spec) and self._is_regular_elsewhere(name):  # as in Python, a bare folder comes last
             return
@@ -121,8 +129,13 @@ class OwnModules:
     def _find(self, name: str, folders: Iterable[str]) -> ModuleSpec | None:
         """Each finder is new, since one that is kept may have an old listing of its folder."""
         loader: Any = partial(_SourceLoader, own_builtins=self.builtins)
-        specs = [FileFinder(folder, (loader, [".py"])).find_spec(name) for folder in folders]
-        return next(filter(_is_regular, specs), None) or next(filter(None, specs), None)
+        first_bare_folder = None
+        for folder in folders:
+            spec = FileFinder(folder, (loader, [".py"])).find_spec(name)
+            if _is_regular(spec):
+                return spec
+            first_bare_folder = first_bare_folder or spec
+        return first_bare_folder
 
 
 class _SourceLoader(SourceFileLoader):
@@ -151,6 +164,10 @@ def _top(name: str) -> str:
 def _is_regular(spec: ModuleSpec | None) -> bool:
     """A module or a package, and not just a folder of that name."""
     return spec is not None and spec.origin is not None
+
+
+def _is_library(name: str) -> bool:
+    return _is_regular(PathFinder.find_spec(name, _library_folders()))
 
 
 def _library_folders() -> list[str]:

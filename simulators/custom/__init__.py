@@ -1,1 +1,1 @@
-"""A user's own process, with constants and laws estimated by simulation. docs/your-own-process.md is its manual."""
+"""A user's own process, with constants and laws estimated by simulation. See docs/guide/your-own-process.md."""

@@ -9,11 +9,14 @@ from scipy.special import ndtri
 
 from simulators.arrays import Floats
 from simulators.base import MAX_DIM
-from simulators.custom.function import UserFunction, own_parameters, required_arguments
+from simulators.custom.arguments import own_parameters, required_arguments
+from simulators.custom.function import UserFunction
 from simulators.custom.simulated import SimulatedProcess
 from simulators.errors import InputError, check_float, check_int
 
-NEAR, FAR = 16, 4096  # reaches of W, in units of max(1, σ): where starts are sought, and where g must have settled
+# Two reaches of W, in units of max(1, σ).
+NEAR = 16  # within which starts are sought
+FAR = 4096  # within which g must have settled
 GRID = 2**14
 ALIKE = 0.02  # laws this close in W1, relative to their spread, count as equal
 
@@ -23,7 +26,9 @@ class BrownianProcess(SimulatedProcess):
 
     def __init__(self, function: UserFunction, dim: int, sigma: float, start: float, extras: dict[str, Any]) -> None:
         super().__init__(function, np.full(dim, start))
-        self._sigma, self._extras, self._unit = sigma, extras, max(1.0, sigma)
+        self._sigma = sigma
+        self._extras = extras
+        self._unit = max(1.0, sigma)
         self._grid = start + NEAR * self._unit * np.linspace(-1, 1, GRID + 1)
         self._values = self._g(self._grid)
         if not self._looks_markov():
@@ -59,23 +64,37 @@ class BrownianProcess(SimulatedProcess):
 
     def _preimages(self, level: float) -> Floats:
         """Values of W at which g is `level`, nearest the start first; if there is none, where g comes closest."""
-        grid, offsets = self._grid, self._values - level
+        offsets = self._values - level
+        crossings = self._crossings(level)
+        is_root = np.abs(self._g(crossings) - level) < 1e-6  # a jump crosses, but is no root
+        roots = np.concatenate([crossings[is_root], self._grid[offsets == 0]])
+        if not len(roots):
+            return self._grid[[np.abs(offsets).argmin()]]
+        start = self._grid[GRID // 2]
+        return roots[np.argsort(np.abs(roots - start))]
+
+    def _crossings(self, level: float) -> Floats:
+        """By bisection, wherever g is on opposite sides of `level` at two neighbours of the grid."""
+        offsets = self._values - level
         crossed = np.flatnonzero(offsets[:-1] * offsets[1:] < 0)
-        low, high, sign = grid[crossed], grid[crossed + 1], np.sign(offsets[crossed])
+        low = self._grid[crossed]
+        high = self._grid[crossed + 1]
+        side_of_low = np.sign(offsets[crossed])
         for _ in range(30):
             middle = (low + high) / 2
-            before = sign * (self._g(middle) - level) > 0
-            low, high = np.where(before, middle, low), np.where(before, high, middle)
-        found = np.r_[low[np.abs(self._g(low) - level) < 1e-6], grid[offsets == 0]]  # a jump crosses, but is no root
-        found = found if len(found) else grid[[np.abs(offsets).argmin()]]
-        return found[np.argsort(np.abs(found - grid[GRID // 2]))]
+            not_yet_crossed = side_of_low * (self._g(middle) - level) > 0
+            low = np.where(not_yet_crossed, middle, low)
+            high = np.where(not_yet_crossed, high, middle)
+        return low
 
     def _looks_markov(self) -> bool:
         steps = self._sigma * ndtri((np.arange(4096) + 0.5) / 4096)
         for level in np.quantile(self._values, (0.1, 0.3, 0.5, 0.7, 0.9), method="nearest"):
-            found = self._preimages(level)
-            some = found[np.unique(np.r_[0 : min(4, len(found)), np.linspace(0, len(found) - 1, 4).astype(int)])]
-            if not _alike([self._g(w + steps) for w in some]):
+            preimages = self._preimages(level)
+            nearest = np.arange(min(4, len(preimages)))
+            spread_out = np.linspace(0, len(preimages) - 1, 4).astype(int)
+            next_laws = [self._g(w + steps) for w in preimages[np.union1d(nearest, spread_out)]]
+            if not _alike(next_laws):
                 return False
         return True
 
@@ -84,12 +103,14 @@ class BrownianProcess(SimulatedProcess):
         reach = FAR * self._unit * np.random.default_rng(0).random(2**16)
         stretches = [self._g(self._latent[0] + scale * reach) for scale in (-1, 1, -1 / 16, 1 / 16)]
         # A g that dies out on both sides looks alike everywhere far away, but not like itself near the start.
-        return _alike(stretches, 4 * ALIKE) and min(map(np.std, stretches)) >= self._values.std() / 4
+        dies_out = min(map(np.std, stretches)) < self._values.std() / 4
+        return _alike(stretches, 4 * ALIKE) and not dies_out
 
 
 def _alike(samples: list[Floats], tolerance: float = ALIKE) -> bool:
     ordered = np.sort(samples, axis=1)
-    return bool(np.abs(ordered - ordered[0]).mean(axis=1).max() <= tolerance * ordered.std() + 1e-6)
+    w1_from_the_first = np.abs(ordered - ordered[0]).mean(axis=1)
+    return bool(w1_from_the_first.max() <= tolerance * ordered.std() + 1e-6)
 
 
 def brownian_process(
@@ -101,6 +122,9 @@ def brownian_process(
     """
     if not callable(g) or required_arguments(g) != 1:
         raise InputError(f"g is a function of one number, with defaults for any other argument; got {g!r}")
-    dim, sigma = check_int("dim", dim, 1, MAX_DIM), check_float("sigma", sigma, 1e-3, 100)
-    start, extras = check_float("start", start, -1e6, 1e6), own_parameters(g, parameters, ("sigma", "start"))
-    return BrownianProcess(UserFunction(g, tuple(extras.values()), None, np.array([start])), dim, sigma, start, extras)
+    dim = check_int("dim", dim, 1, MAX_DIM)
+    sigma = check_float("sigma", sigma, 1e-3, 100)
+    start = check_float("start", start, -1e6, 1e6)
+    extras = own_parameters(g, parameters, ("sigma", "start"))
+    function = UserFunction(g, tuple(extras.values()), None, np.array([start]))
+    return BrownianProcess(function, dim, sigma, start, extras)

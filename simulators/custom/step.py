@@ -8,8 +8,9 @@ import numpy as np
 from simulators.arrays import Floats
 from simulators.base import MAX_DIM
 from simulators.catalogue.common import per_coordinate
-from simulators.custom.function import UserFunction, own_parameters, required_arguments
-from simulators.custom.simulated import SEED, SimulatedProcess
+from simulators.custom.arguments import own_parameters, required_arguments
+from simulators.custom.function import UserFunction
+from simulators.custom.simulated import SEED, TRIAL_STREAM, SimulatedProcess
 from simulators.errors import InputError, check_int
 from simulators.streams import MAX_SEED, generator
 
@@ -20,26 +21,33 @@ EDGE = 0.01  # trial starts keep off the cube's faces, where a step such as a lo
 class StepProcess(SimulatedProcess):
     def __init__(self, function: UserFunction, start: Floats, noise_dim: int, extras: dict[str, Any]) -> None:
         super().__init__(function, start)
-        self._noise_dim, self._extras = noise_dim, extras
+        self._noise_dim = noise_dim
+        self._extras = extras
 
     @property
     def parameters(self) -> dict[str, Any]:
-        start = self._latent.tolist()
-        return {"start": start[0] if len(set(start)) == 1 else start, "noise_dim": self._noise_dim, **self._extras}
+        coordinates = self._latent.tolist()
+        start = coordinates[0] if len(set(coordinates)) == 1 else coordinates
+        return {"start": start, "noise_dim": self._noise_dim, **self._extras}
 
     def coupled_gaps(self, times: Sequence[int], pairs: int, rng: np.random.Generator) -> Floats:
-        copies, gaps = [np.tile(self._latent, (pairs, 1)), self.law().sample(pairs, rng)], []
+        started = np.tile(self._latent, (pairs, 1))
+        stationary = self.law().sample(pairs, rng)
+        gaps = []
         for steps in np.diff(np.minimum(times, self._burn_in), prepend=0):
-            seed = int(rng.integers(MAX_SEED))
-            copies = [self._advance(copy, steps, generator(seed)) for copy in copies]
-            gaps.append(copies[0] - copies[1])
+            shared_seed = int(rng.integers(MAX_SEED))
+            started = self._advance(started, steps, generator(shared_seed))
+            stationary = self._advance(stationary, steps, generator(shared_seed))
+            gaps.append(started - stationary)
         return np.array(gaps)
 
     def _fill(self, path: Floats, rng: np.random.Generator) -> None:
-        state, block = self._latent[None], BLOCK_VALUES // self._noise_dim
+        state = self._latent[None]
+        block = BLOCK_VALUES // self._noise_dim
         for first in range(0, len(path), block):
             part = path[first : first + block]
-            part[:] = self._function(state, rng.standard_normal((1, len(part), self._noise_dim)), first + 1)[0]
+            noise = rng.standard_normal((1, len(part), self._noise_dim))
+            part[:] = self._function(state, noise, first + 1)[0]
             state = part[-1:]
 
     def _advance(self, latent: Floats, steps: int, rng: np.random.Generator) -> Floats:
@@ -59,9 +67,12 @@ class StepProcess(SimulatedProcess):
         if self.dim == 1:
             return np.linspace(EDGE, 1 - EDGE, 5)[:, None]
         # Both ends of three diagonals, so that a slow direction across the main one shows too.
-        corners = np.array([np.zeros(self.dim), np.arange(self.dim) % 2, generator(SEED, 0).integers(2, size=self.dim)])
-        corners = np.unique(np.r_[corners, 1 - corners], axis=0)
-        return np.r_[EDGE + (1 - 2 * EDGE) * corners, np.full((1, self.dim), 0.5)]
+        alternating = np.arange(self.dim) % 2
+        random = generator(SEED, TRIAL_STREAM).integers(2, size=self.dim)
+        ends = np.array([np.zeros(self.dim), alternating, random])
+        corners = np.unique(np.vstack([ends, 1 - ends]), axis=0)
+        centre = np.full(self.dim, 0.5)
+        return np.vstack([EDGE + (1 - 2 * EDGE) * corners, centre])
 
 
 def step_process(
@@ -82,5 +93,6 @@ def step_process(
     noise_dim = dim if noise_dim is None else check_int("noise_dim", noise_dim, 1, 4 * MAX_DIM)
     state = np.array(per_coordinate("start", start, dim))
     extras = own_parameters(step, parameters, ("start", "noise_dim"))
-    function = UserFunction(step, tuple(extras.values()), state, generator(SEED, 0).standard_normal(noise_dim))
+    trial_noise = generator(SEED, TRIAL_STREAM).standard_normal(noise_dim)
+    function = UserFunction(step, tuple(extras.values()), state, trial_noise)
     return StepProcess(function, state, noise_dim, extras)
