@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from markovgen.certificates.held_out.entry import certify_losses
     from markovgen.composition.matern import matern_function
     from markovgen.distances.smooth import smooth_distance
-    from markovgen.findings import write_report
+    from markovgen.findings.report import write_report
     from markovgen.runs.certify import certify
     from markovgen.runs.evaluation.evaluate import evaluate
     from markovgen.runs.job import run_job
     from markovgen.runs.saved import load_run
-    from markovgen.sweeps import load_sweep, run_sweep
+    from markovgen.sweeps.entry import load_sweep, run_sweep
     from simulators import process
     from simulators.custom.brownian import brownian_process
     from simulators.custom.step import step_process
@@ -63,14 +63,14 @@ _HOMES = {
     "future_loss_range": "markovgen.audits.loss_range",
     "load_audit": "markovgen.audits.entry",
     "load_run": "markovgen.runs.saved",
-    "load_sweep": "markovgen.sweeps",
+    "load_sweep": "markovgen.sweeps.entry",
     "matern_function": "markovgen.composition.matern",
     "process": "simulators",
     "run_job": "markovgen.runs.job",
-    "run_sweep": "markovgen.sweeps",
+    "run_sweep": "markovgen.sweeps.entry",
     "smooth_distance": "markovgen.distances.smooth",
     "step_process": "simulators.custom.step",
-    "write_report": "markovgen.findings",
+    "write_report": "markovgen.findings.report",
 }
 
 

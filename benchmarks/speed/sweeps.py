@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.speed.rows import Row, costs, faster
-from markovgen.sweeps import load_sweep
+from markovgen import load_sweep
 
 CHEAP = {"n": 64, "replicas": 2, "steps": 5, "checks": "none", "effort": 0, "adversaries": 0}
 TYPICAL = CHEAP | {"n": [256, 1024], "replicas": 16, "steps": 500}

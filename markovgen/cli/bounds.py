@@ -10,7 +10,7 @@ from rich.table import Table
 
 from markovgen.cli.parsing import parse_pairs
 from markovgen.cli.terminal import plain_console
-from markovgen.common.strict_json import dumps
+from markovgen.common.strict_json import Json, dumps
 from markovgen.pages.numbers import power_rounded_up
 from simulators.errors import InputError
 
@@ -64,7 +64,8 @@ def bounds(
     from markovgen.bounds.derivatives import derivative_bounds
 
     given = parse_pairs("cap", caps)
-    if clash := given.keys() & {"layer", "order", "method"}:
+    clash = given.keys() & {"layer", "order", "method"}
+    if clash:
         raise InputError(f"{min(clash)} is not a cap; write `markovgen bounds LAYER --order N --method NAME`")
     if n is None and (process or param or kappa is not None or t != math.inf or delta != 0.05):
         raise InputError("Theorem 1 needs the path's length; add --n")
@@ -104,8 +105,10 @@ def _theorems(
     return [explicit, paper_theorem(result, n, explicit.kappa, t, delta)] if has_rate else [explicit]
 
 
-def _document(result: "DerivativeBounds", theorems: list["Theorem"]) -> dict[str, Any]:
-    by_type = result.log10_by_type
+def _document(result: "DerivativeBounds", theorems: list["Theorem"]) -> Json:
+    by_type = None
+    if result.log10_by_type is not None:
+        by_type = [{"type": pattern, "log10": log10} for pattern, log10 in result.log10_by_type.items()]
     return {
         "format": 1,
         "layer": result.layer,
@@ -115,7 +118,7 @@ def _document(result: "DerivativeBounds", theorems: list["Theorem"]) -> dict[str
         "log10": result.log10.tolist(),
         "log10_norms": result.log10_norms.tolist(),
         "log10_value": result.log10_value,
-        "by_type": by_type and [{"type": alpha, "log10": value} for alpha, value in by_type.items()],
+        "by_type": by_type,
         "theorem": {
             each.form: {**dataclasses.asdict(each), "best_s": each.best_s, "phase_s": each.phase_s} for each in theorems
         },
@@ -130,20 +133,32 @@ def _table(*columns: str) -> Table:
 
 
 def _show_bounds(console: Console, result: "DerivativeBounds") -> None:
-    radius = result.caps["radius"]
-    domain = "the unit cube" if radius is None else "all inputs" if radius == math.inf else f"|x| ≤ {radius:g}"
-    console.print(f"Largest partial derivative of the {result.layer}, over {domain}")
-    console.print(" ".join(f"{k}={v}".replace(" ", "") for k, v in result.caps.items() if v is not None), style="dim")
-    table = _table("order", *(["type"] if result.log10_by_type else []), "at most", "log10")
-    rows: list[tuple[tuple[str, ...], float]] = [((str(n),), value) for n, value in enumerate(result.log10, start=1)]
+    console.print(f"Largest partial derivative of the {result.layer}, over {_domain(result.caps['radius'])}")
+    caps = (f"{name}={value}".replace(" ", "") for name, value in result.caps.items() if value is not None)
+    console.print(" ".join(caps), style="dim")
     if result.log10_by_type:
-        rows = [((str(sum(alpha)), "+".join(map(str, alpha))), value) for alpha, value in result.log10_by_type.items()]
-    for labels, value in rows:
-        table.add_row(
-            *labels, power_rounded_up(value), f"{math.ceil(value * 1e4) / 1e4 if abs(value) < 1e11 else value:z.4f}"
-        )
+        table = _table("order", "type", "at most", "log10")
+        for pattern, log10 in result.log10_by_type.items():
+            table.add_row(str(sum(pattern)), "+".join(map(str, pattern)), power_rounded_up(log10), _rounded_log(log10))
+    else:
+        table = _table("order", "at most", "log10")
+        for order, log10 in enumerate(result.log10, start=1):
+            table.add_row(str(order), power_rounded_up(log10), _rounded_log(log10))
     console.print(table)
     console.print(f"Each bound is {_KINDS[result.kind]}.")
+
+
+def _domain(radius: float | None) -> str:
+    if radius is None:
+        return "the unit cube"
+    return "all inputs" if radius == math.inf else f"|x| ≤ {radius:g}"
+
+
+def _rounded_log(log10: float) -> str:
+    """Upwards, to four decimals, unless float64 no longer holds that many."""
+    if abs(log10) < 1e11:
+        log10 = math.ceil(log10 * 1e4) / 1e4
+    return f"{log10:z.4f}"
 
 
 def _time(tau: "Transition") -> str:
@@ -151,7 +166,9 @@ def _time(tau: "Transition") -> str:
         return "never" if tau.status == "infinite" else "> 1e15"
     if tau.n is not None:
         return f"{tau.n:,}"
-    return f"10^{tau.log10_n:.2f}" if (tau.log10_n or math.inf) < 1e4 else f"10^10^{tau.log10_log10_n:.5g}"
+    if tau.log10_n and tau.log10_n < 1e4:
+        return f"10^{tau.log10_n:.2f}"
+    return f"10^10^{tau.log10_log10_n:.5g}"
 
 
 def _show_theorem(console: Console, theorem: "Theorem") -> None:
@@ -164,9 +181,8 @@ def _show_theorem(console: Console, theorem: "Theorem") -> None:
     table = _table("s", "constant", "transient", "confidence", "rate", "gap bound", "τ_s")
     for row, tau in zip(theorem.orders, theorem.transitions, strict=True):
         logs = (row.log10_constant, row.log10_transient, row.log10_confidence, row.log10_rate)
-        table.add_row(
-            str(row.s), *map(power_rounded_up, logs), power_rounded_up(row.log10_bound) + " *"[row.vacuous], _time(tau)
-        )
+        mark = "*" if row.vacuous else " "
+        table.add_row(str(row.s), *map(power_rounded_up, logs), power_rounded_up(row.log10_bound) + mark, _time(tau))
     console.print(table)
     console.print(f"The best order is s = {theorem.best_s}. Transition times τ_s are numerical.")
     if any(row.vacuous for row in theorem.orders):

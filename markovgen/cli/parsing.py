@@ -29,7 +29,13 @@ def parse_pairs(what: str, texts: list[str] | None) -> dict[str, Any]:
         if key in pairs:
             raise InputError(f"{key} is given twice; keep one")
         try:
-            pairs[key] = json.loads(value) if value[0] == "[" else (parse_list if "," in value else parse_value)(value)
+            pairs[key] = _parse_any(value)
         except ValueError:
             raise InputError(f"{key} has brackets but is not JSON; write a matrix as [[0.9,0.1],[0.2,0.8]]") from None
     return pairs
+
+
+def _parse_any(text: str) -> Any:
+    if text.startswith("["):
+        return json.loads(text)
+    return parse_list(text) if "," in text else parse_value(text)

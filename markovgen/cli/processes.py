@@ -11,6 +11,8 @@ from rich.table import Table
 import simulators
 from markovgen.cli.parsing import parse_pairs
 from markovgen.cli.terminal import plain_console
+from markovgen.common.strict_json import Json
+from simulators.base import Constant
 from simulators.errors import InputError
 
 _ANSWERS = {True: "yes", False: "no", None: "unknown"}
@@ -23,7 +25,7 @@ _ASSUMPTIONS = {
 }
 _LEGEND = (
     "Two copies come together like D κ^n, and v is the variance proxy of one step. C is a step's log-Sobolev constant. "
-    "Numbers are the paper's assumptions; its proof also needs contraction, which they do not give. "
+    "Columns 1 to 4 are the paper's assumptions. Its proof also needs contraction, which they do not imply. "
     "Set a parameter with --param KEY=VALUE."
 )
 
@@ -46,41 +48,55 @@ def processes(
     if "dim" in parameters:
         raise InputError("the dimension is not a --param; set it with --dim")
     names = simulators.PROCESSES if name is None else [name]
-    entries = [_entry(simulators.process(each, dim=dim, **parameters)) for each in names]
+    chosen = [simulators.process(each, dim=dim, **parameters) for each in names]
     if as_json:
-        print(json.dumps({"format": 1, "processes": entries}, allow_nan=False))
+        print(json.dumps({"format": 1, "processes": [_as_json(each) for each in chosen]}, allow_nan=False))
     else:
-        _show(entries)
+        _show(chosen)
 
 
-def _entry(process: simulators.Process) -> dict[str, Any]:
-    constants, assumptions = process.constants, process.assumptions
-    stated = {"D": constants.coupling, "kappa": constants.kappa, "v": constants.variance_proxy}
+def _as_json(process: simulators.Process) -> Json:
     return {
         "name": process.name,
-        "summary": (inspect.getdoc(process) or "").partition("\n")[0].replace("`", ""),
+        "summary": _summary(process),
         "dim": process.dim,
         "parameters": process.parameters,
-        "constants": {key: each and asdict(each) for key, each in (stated | {"C": constants.log_sobolev}).items()},
-        "reversible": None if process.breaks else constants.reversible,
-        "assumptions": {"bounded": True, **(asdict(assumptions) if assumptions else {})},
+        "constants": {name: asdict(each) if each else None for name, each in _constants(process).items()},
+        "reversible": None if process.breaks else process.constants.reversible,
+        "assumptions": _assumptions(process),
         "conditional_future": process.markov,
         "breaks": process.breaks,
     }
 
 
-def _show(entries: list[dict[str, Any]]) -> None:
+def _summary(process: simulators.Process) -> str:
+    first_line = (inspect.getdoc(process) or "").partition("\n")[0]
+    return first_line.replace("`", "")
+
+
+def _constants(process: simulators.Process) -> dict[str, Constant | None]:
+    stated = process.constants
+    return {"D": stated.coupling, "kappa": stated.kappa, "v": stated.variance_proxy, "C": stated.log_sobolev}
+
+
+def _assumptions(process: simulators.Process) -> dict[str, bool | None]:
+    known = asdict(process.assumptions) if process.assumptions else {}
+    return {"bounded": True, **known}
+
+
+def _show(chosen: list[simulators.Process]) -> None:
     about = _table("step and parameters")
     numbers = _table("D", "κ", "v", "C", "provenance")
     meets = _table(*_ASSUMPTIONS.values())
-    for entry in entries:
-        name, constants = entry["name"], entry["constants"]
-        settings = " ".join(f"{key}={_setting(value)}" for key, value in entry["parameters"].items())
-        control = f"\nA control. {entry['breaks']}" if entry["breaks"] else ""
-        about.add_row(name, f"{entry['summary']}{control}\n  {settings}")
-        values = (f"{each['value']:.6g}" if each else "none" for each in constants.values())
-        numbers.add_row(name, *values, _provenances(constants))
-        meets.add_row(name, *(_ANSWERS[entry["assumptions"].get(key)] for key in _ASSUMPTIONS))
+    for process in chosen:
+        settings = " ".join(f"{key}={_setting(value)}" for key, value in process.parameters.items())
+        control = f"\nA control. {process.breaks}" if process.breaks else ""
+        about.add_row(process.name, f"{_summary(process)}{control}\n  {settings}")
+        constants = _constants(process)
+        values = (f"{each.value:.6g}" if each else "none" for each in constants.values())
+        numbers.add_row(process.name, *values, _provenances(constants))
+        assumptions = _assumptions(process)
+        meets.add_row(process.name, *(_ANSWERS[assumptions.get(key)] for key in _ASSUMPTIONS))
     console = plain_console()
     for table in (about, numbers, meets):
         console.print(table)
@@ -102,9 +118,12 @@ def _setting(value: Any) -> str:
     return "(default)" if value is None else json.dumps(value, separators=(",", ":"))
 
 
-def _provenances(constants: dict[str, Any]) -> str:
-    groups: dict[str, list[str]] = {}
-    for key, each in constants.items():
+def _provenances(constants: dict[str, Constant | None]) -> str:
+    """As in "proved", or "D, κ proved; v numerical"."""
+    symbols: dict[str, list[str]] = {}
+    for name, each in constants.items():
         if each:
-            groups.setdefault(each["provenance"], []).append("κ" if key == "kappa" else key)
-    return "; ".join(f"{', '.join(keys)} {kind}" if len(groups) > 1 else kind for kind, keys in groups.items())
+            symbols.setdefault(each.provenance, []).append("κ" if name == "kappa" else name)
+    if len(symbols) == 1:
+        return next(iter(symbols))
+    return "; ".join(f"{', '.join(names)} {provenance}" for provenance, names in symbols.items())

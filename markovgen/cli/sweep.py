@@ -14,7 +14,8 @@ from markovgen.cli.terminal import warnings_as_notes
 from simulators.errors import ComputationError, InputError
 
 if TYPE_CHECKING:
-    from markovgen.findings import Report
+    from markovgen.findings.report import Report
+    from markovgen.sweeps.storage import SweepCell
     from markovgen.sweeps.study import Study
 
 
@@ -42,50 +43,63 @@ def sweep(
 ) -> int:
     """Run every cell of a study, storing each as it ends. Running it again resumes."""
     from markovgen.cli import sweep_display as display
-    from markovgen.findings.options import read_options
+    from markovgen.findings.request import read_request
     from markovgen.sweeps import runner
     from markovgen.sweeps.saved import SavedSweep
     from markovgen.sweeps.study import read_study
 
-    options, study = runner.Options(jobs, scheduler, device, keep_weights), study.expanduser()
-    folder, computed, written = study, None, None
-    parsed = None if os.path.isdir(study) else read_study(study)
-    if parsed:
-        read_options(parsed.report)  # a mistake there should not wait for the last cell
+    execution = runner.Execution(jobs, scheduler, device, keep_weights)
+    study = study.expanduser()
+    if os.path.isdir(study):
+        if out or scheduler or keep_weights or dry_run:
+            raise InputError(
+                f"{study} is a folder, which is only shown or exported; give the study's TOML file to run it"
+            )
+        parsed = None
+        folder = study
+    else:
+        parsed = read_study(study)
+        read_request(parsed.report)  # a mistake there should not wait for the last cell
         folder = out.expanduser() if out else runner.default_folder(parsed)
-    elif out or scheduler or keep_weights or dry_run:
-        raise InputError(f"{study} is a folder, which is only shown or exported; give the study's TOML file to run it")
-    if exports := [file.expanduser() for file in (csv, parquet) if file]:
+    exports = [file.expanduser() for file in (csv, parquet) if file]
+    if exports:
         _check_exports(exports, folder, parsed)
     if parsed and dry_run:
         with warnings_as_notes(), redirect_stdout(sys.stderr):
             cells = runner.survey(parsed, folder)
-        display.show_plan(cells, options, as_json)
+        display.show_plan(cells, execution, as_json)
         return 0
+    computed = None
     if parsed:
         # A user's process may print, and stdout is for the results.
         with warnings_as_notes(), redirect_stdout(sys.stderr), display.progress() as watch:
-            computed = runner.execute(parsed, folder, options, watch)
+            computed = runner.execute(parsed, folder, execution, watch)
     saved = SavedSweep(folder)
     if csv:
         saved.to_csv(csv)
     if parquet:
         saved.to_parquet(parquet)
+    written = None
     if parsed and report and any(cell.status == "done" for cell in saved.cells):
         written = _write_report(folder)
     if as_json:
         display.print_json(saved, computed)
     display.show_summary(saved, folder, computed, written, as_json)
-    if lacking := sum(cell.status != "done" for cell in saved.cells):
+    return _exit_status(saved.cells)
+
+
+def _exit_status(cells: "list[SweepCell]") -> int:
+    lacking = sum(cell.status != "done" for cell in cells)
+    if lacking:
         raise ComputationError(
-            f"no rows for {lacking} of {len(saved.cells)} cells; running the study again computes only those"
+            f"no rows for {lacking} of {len(cells)} cells; running the study again computes only those"
         )
-    return CHECK_FAILED if any("fail" in cell.verdicts.values() for cell in saved.cells) else 0
+    return CHECK_FAILED if any("fail" in cell.verdicts.values() for cell in cells) else 0
 
 
 def _write_report(folder: Path) -> "Report | None":
     """The cells are stored by now, and the rows must still be printed if this fails."""
-    from markovgen.findings import write_report
+    from markovgen.findings.report import write_report
 
     try:
         with warnings_as_notes():

@@ -3,8 +3,7 @@
 import math
 import sys
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,14 +13,17 @@ from rich.text import Text
 
 from markovgen.cli import interrupts
 from markovgen.cli.terminal import COLOURS, live_bars, plain_console
-from markovgen.common.strict_json import dumps
+from markovgen.common.documents import to_json
+from markovgen.common.strict_json import Json, dumps
 from markovgen.common.text import count, printable
-from markovgen.findings import Report
+from markovgen.findings.report import Report
 from markovgen.runs.estimate import START_SECONDS
-from markovgen.sweeps.plan import PlannedCell, describe
-from markovgen.sweeps.runner import Options, Watcher, is_needed
-from markovgen.sweeps.saved import SavedSweep, mixtures
-from markovgen.sweeps.storage import FORMAT, SweepCell
+from markovgen.sweeps.clock import Watcher, wall_seconds
+from markovgen.sweeps.document import FORMAT
+from markovgen.sweeps.plan import PlannedCell, axes_as_written
+from markovgen.sweeps.runner import Execution, is_needed
+from markovgen.sweeps.saved import SavedSweep, mixture_warning, status_sentence, verdict_counts
+from markovgen.sweeps.storage import SweepCell
 from markovgen.sweeps.table import labelled
 
 LOG_SECONDS = 10  # between lines of progress, where stderr is no terminal
@@ -32,7 +34,8 @@ SHOWN = 10  # cells listed for each kind of trouble
 def progress() -> Iterator[Watcher]:
     """A bar on a terminal, and otherwise a line now and then, for a batch job's log."""
     columns = TextColumn("cells"), BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
-    terminal, logged = sys.stderr.isatty(), -math.inf
+    terminal = sys.stderr.isatty()
+    logged = -math.inf
     with live_bars(*columns) as bars:
         bar = bars.add_task("", total=None, visible=False)
 
@@ -48,27 +51,28 @@ def progress() -> Iterator[Watcher]:
         yield watch
 
 
-def show_plan(cells: list[tuple[PlannedCell, SweepCell]], options: Options, as_json: bool) -> None:
+def show_plan(cells: list[tuple[PlannedCell, SweepCell]], execution: Execution, as_json: bool) -> None:
     from joblib import cpu_count
 
-    needed = list({cell.key: cell.estimate for cell, stored in cells if is_needed(stored, options)}.values())
-    jobs = max(min(options.jobs or cpu_count(), len(needed)), 1)
-    seconds = sum(each.seconds for each in needed)
-    wall = START_SECONDS * bool(needed) + max([seconds / jobs, *(each.seconds for each in needed)])
-    memory = sum(sorted(each.memory for each in needed)[-jobs:])
+    needed = {cell.key: cell.estimate for cell, stored in cells if is_needed(stored, execution)}
+    jobs = max(min(execution.jobs or cpu_count(), len(needed)), 1)
+    seconds = [cost.seconds for cost in needed.values()]
+    wall = START_SECONDS + wall_seconds(seconds, jobs) if needed else 0.0
+    memory = sum(sorted(cost.memory for cost in needed.values())[-jobs:])  # of the largest cells, all at once
     if as_json:
         listed = [
-            cell.entry() | {"status": stored.status, "seconds": cell.estimate.seconds, "bytes": cell.estimate.memory}
+            to_json(cell.entry())
+            | {"status": stored.status, "seconds": cell.estimate.seconds, "bytes": cell.estimate.memory}
             for cell, stored in cells
         ]
-        total = {"kind": "estimated", "jobs": jobs, "core_seconds": seconds, "seconds": wall, "bytes": memory}
+        total = {"kind": "estimated", "jobs": jobs, "core_seconds": sum(seconds), "seconds": wall, "bytes": memory}
         print(dumps({"format": FORMAT, "cells": listed, "to_compute": len(needed), "estimate": total}))
         return
     print(f"{'cell':16}  {'status':7}  {'est. time':>9}  {'est. memory':>11}  axes")
     for cell, stored in cells:
         status = "new" if stored.status == "missing" and not stored.error else stored.status
         cost = f"{duration(cell.estimate.seconds):>9}  {cell.estimate.memory / 1e9:>8.1f} GB"
-        print(f"{cell.key}  {status:7}  {cost}  {describe(cell.axes)}")
+        print(f"{cell.key}  {status:7}  {cost}  {axes_as_written(cell.axes)}")
     print(f"\n{count(len(cells), 'cell')}, {len(needed)} to compute.")
     if needed:
         print(f"Roughly estimated for --jobs {jobs} on a CPU: {duration(wall)}, and {memory / 1e9:.1f} GB of memory.")
@@ -76,29 +80,42 @@ def show_plan(cells: list[tuple[PlannedCell, SweepCell]], options: Options, as_j
 
 def print_json(saved: SavedSweep, computed: int | None) -> None:
     """One document, written piece by piece so that memory does not grow with the grid."""
-    cells = (
-        {name: getattr(cell, name) for name in ("key", "axes", "settings", "status", "error", "seconds")} | cell.machine
-        for cell in saved.cells
-    )
-    write = sys.stdout.write
-    write(dumps({"format": FORMAT, "study": saved.study, "computed": computed or 0}).removesuffix("}"))
-    for name, items in {"cells": cells, **{part: labelled(saved.cells, part) for part in ("checks", "rows")}}.items():
-        write(f', "{name}": [')
-        for index, item in enumerate(items):
-            write(", " * (index > 0) + dumps(item))
-        write("]")
-    write("}\n")
+    opening = dumps({"format": FORMAT, "study": saved.study, "computed": computed or 0})
+    sys.stdout.write(opening.removesuffix("}"))
+    _print_json_list("cells", map(_cell_as_json, saved.cells))
+    _print_json_list("checks", labelled(saved.cells, "checks"))
+    _print_json_list("rows", labelled(saved.cells, "rows"))
+    sys.stdout.write("}\n")
+
+
+def _print_json_list(name: str, items: Iterable[Json]) -> None:
+    sys.stdout.write(f', "{name}": [')
+    separator = ""
+    for item in items:
+        sys.stdout.write(separator + dumps(item))
+        separator = ", "
+    sys.stdout.write("]")
+
+
+def _cell_as_json(cell: SweepCell) -> Json:
+    return {
+        "key": cell.key,
+        "axes": cell.axes,
+        "settings": cell.settings,
+        "status": cell.status,
+        "error": cell.error,
+        "seconds": cell.seconds,
+        **cell.machine,
+    }
 
 
 def show_summary(saved: SavedSweep, folder: Path, computed: int | None, report: Report | None, as_json: bool) -> None:
     console = plain_console(stderr=as_json, soft_wrap=True)
-    statuses = ", ".join(f"{n} {status}" for status, n in Counter(c.status for c in saved.cells).items())
-    now = "" if computed is None else f" {computed} ran now, and {len(saved.cells) - computed} needed no work."
-    console.print(f"{count(len(saved.cells), 'cell')}: {statuses}.{now}")
-    verdicts: dict[str, Counter[str]] = {}
-    for cell in saved.cells:
-        for name, verdict in cell.verdicts.items():
-            verdicts.setdefault(name, Counter())[verdict] += 1
+    summary = status_sentence(saved.cells)
+    if computed is not None:
+        summary += f" {computed} ran now, and {len(saved.cells) - computed} needed no work."
+    console.print(summary)
+    verdicts = verdict_counts(saved.cells)
     if verdicts and not as_json:
         table = Table.grid(padding=(0, 2))
         for name, counts in verdicts.items():
@@ -109,8 +126,9 @@ def show_summary(saved: SavedSweep, folder: Path, computed: int | None, report: 
         console.print(line)
     for line in _first([f"{_name(cell)} {_trouble(cell)}" for cell in saved.cells if cell.status != "done"]):
         print(line, file=sys.stderr)
-    if mixed := mixtures(saved.cells):
-        print("warning:", mixed, file=sys.stderr)
+    mixture = mixture_warning(saved.cells)
+    if mixture:
+        print("warning:", mixture, file=sys.stderr)
     if report and not as_json:
         console.print(f"\n{printable(report.headline)}", style="bold", soft_wrap=False)
         console.print(*map(printable, report.findings), sep="\n", end="\n\n", soft_wrap=False)
@@ -126,7 +144,7 @@ def duration(seconds: float) -> str:
 
 
 def _name(cell: SweepCell) -> str:
-    return f"cell {cell.key}" + (f" ({describe(cell.axes)})" if cell.axes else "")
+    return f"cell {cell.key}" + (f" ({axes_as_written(cell.axes)})" if cell.axes else "")
 
 
 def _trouble(cell: SweepCell) -> str:

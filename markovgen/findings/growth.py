@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 
 from markovgen.bounds.rates import rate_exponents
-from markovgen.findings.evidence import Evidence, Setup, by_path, describe, key, varying
-from markovgen.findings.exponents import pool
+from markovgen.common.strict_json import Json
+from markovgen.findings.answer import exp_interval
+from markovgen.findings.exponents import over_seeds
+from markovgen.findings.labels import canonical, describe, is_process_parameter, only, varying
+from markovgen.findings.pool import Pool, by_path, groups
+from markovgen.findings.setups import Setup
 from markovgen.pages.parts import Interval
 from markovgen.runs.checks.paths import long_enough
 from markovgen.statistics.estimates import Fit, LogAverages
@@ -26,82 +30,121 @@ class Growth:
     kappa: Floats
     n: Floats
     constants: list[Interval]
-    bounds: Floats
+    bounds: Floats  # on the distance, over the same rate
     fit: Fit
-    gap: Fit | None
+    gap: Fit | None  # of gap / norm
 
     @property
-    def slow(self) -> Floats:
+    def fitted_kappa(self) -> Floats:
         return self.kappa[self.kappa >= SLOW]
 
     @property
     def bound_exponent(self) -> float:
         bounds = self.bounds[self.kappa >= SLOW]
-        return np.polyfit(-np.log1p(-self.slow), np.log(bounds), 1)[0] if np.isfinite(bounds).all() else np.nan
+        if not np.isfinite(bounds).all():
+            return np.nan
+        return np.polyfit(_log_memory(self.fitted_kappa), np.log(bounds), 1)[0]
 
 
-def growths(evidence: Evidence) -> list[Growth]:
-    points = dict(list(evidence.stationary.groupby(["setup", "s"])))
-    families = _families([setup for setup in evidence.setups if not setup.control])
-    names = [name for name in varying(settings for settings, _ in families) if name != "process"]
-    found = []
-    for settings, setups in families:
-        for s in sorted({s for _, s in points}):
-            named = {"process": settings["process"]} | {name: settings[name] for name in names if name in settings}
-            label = describe(named | ({"s": s} if "s" in evidence.varied else {}))
-            if growth := _growth(
-                evidence, label, int(s), {e: points[e.index, s] for e in setups if (e.index, s) in points}
-            ):
-                found.append(growth)
-    return found
+@dataclass(frozen=True)
+class _Family:
+    """Setups that differ only in parameters that move κ."""
+
+    shared: Json
+    setups: list[Setup]
 
 
-def _families(setups: list[Setup]) -> list[tuple[dict[str, object], list[Setup]]]:
-    """Setups that differ only in parameters that move κ. One that leaves κ alone, as a start does, splits a family."""
-    inert, alike = set(), defaultdict(list)
+@dataclass(frozen=True)
+class _Longest:
+    """A setup's rows at its longest N."""
+
+    setup: Setup
+    n: float
+    rows: pd.DataFrame
+
+
+def growths(pool: Pool) -> list[Growth]:
+    rows_of = groups(pool.stationary, ["setup", "s"])
+    families = _families([setup for setup in pool.setups if not setup.control])
+    naming_settings = ["process", *varying(family.shared for family in families)]
+    fitted = []
+    for family in families:
+        for s in sorted({s for _, s in rows_of}):
+            label = describe(only(family.shared, naming_settings))
+            if "s" in pool.varied:
+                label += f", s = {s:.0f}"
+            longest = [_longest(each, rows_of[each.index, s]) for each in family.setups if (each.index, s) in rows_of]
+            growth = _growth(pool, label, int(s), longest)
+            if growth:
+                fitted.append(growth)
+    return fitted
+
+
+def _families(setups: list[Setup]) -> list[_Family]:
+    """A parameter that leaves κ alone, as a start does, splits a family."""
+    with_one_kappa = defaultdict(list)
     for setup in setups:
-        alike[setup.process["name"], setup.process["kappa"]].append(setup)
-    for (name, _), same in alike.items():
-        inert |= {(name, setting) for setting in varying(setup.settings for setup in same)}
-    families: dict[str, tuple[dict[str, object], list[Setup]]] = {}
+        with_one_kappa[setup.process.name, setup.process.kappa].append(setup)
+    leaves_kappa_alone = defaultdict(set)  # by process
+    for (process, _), alike in with_one_kappa.items():
+        leaves_kappa_alone[process].update(varying(setup.by_name for setup in alike))
+    families: dict[str, _Family] = {}
     for setup in setups:
-        held = {
+        shared = {
             name: value
-            for name, value in setup.settings.items()
-            if not name.startswith("param.") or (setup.process["name"], name) in inert
+            for name, value in setup.by_name.items()
+            if not is_process_parameter(name) or name in leaves_kappa_alone[setup.process.name]
         }
-        families.setdefault(key(held), (held, []))[1].append(setup)
+        families.setdefault(canonical(shared), _Family(shared, [])).setups.append(setup)
     return list(families.values())
 
 
-def _growth(evidence: Evidence, label: str, s: int, points: dict[Setup, pd.DataFrame]) -> Growth | None:
-    longest = {setup: rows[rows["n"] == rows["n"].max()] for setup, rows in points.items()}
-    by_kappa = {e.kappa: (e, rows) for e, rows in longest.items() if long_enough(rows["n"].iloc[0], e.kappa)}
+def _longest(setup: Setup, rows: pd.DataFrame) -> _Longest:
+    n = rows["n"].max()
+    return _Longest(setup, n, rows[rows["n"] == n].assign(kappa=setup.kappa))
+
+
+def _growth(pool: Pool, label: str, s: int, longest: list[_Longest]) -> Growth | None:
+    by_kappa = {each.setup.kappa: each for each in longest if long_enough(int(each.n), each.setup.kappa)}
     kappa = np.array(sorted(by_kappa))
-    if (slow := kappa >= SLOW).sum() < 2:
+    slow = kappa >= SLOW
+    if slow.sum() < 2:
         return None
-    setups, parts = zip(*(by_kappa[each] for each in kappa), strict=True)
-    _, rate, paper = rate_exponents(setups[0].inputs, s)
-    n = np.array([rows["n"].iloc[0] for rows in parts])
-    rows = pd.concat([part.assign(kappa=each) for part, each in zip(parts, kappa, strict=True)])
-    rates = evidence.rates
-    fresh = [
-        rates[(rates["setup"] == e.index) & (rates["s"] == s) & (rates["n"] == at)]
-        for e, at in zip(setups, n, strict=True)
-    ]
-    if all(len(records) for records in fresh):
-        averages = pool(fresh, independent=False)  # one seed gives every κ the same noise
-    else:
-        averages = LogAverages.of_paths(
-            *(by_path(rows, "kappa", rows[f"distance_{end}"])[1] for end in ("lower", "upper"))
-        )
-    if not averages:
+    points = [by_kappa[each] for each in kappa]
+    rows = pd.concat([point.rows for point in points])
+    distances = _mean_distances(pool, s, points, rows)
+    if distances is None:
         return None
-    scale, x = rate * np.log(n), -np.log1p(-kappa[slow])
-    averages = averages.scaled(scale)
-    ratios = by_path(rows, "kappa", rows["gap"] / rows["norm"].where(rows["norm"] > 0))[1]
+    _, rate, paper = rate_exponents(points[0].setup.inputs, s)
+    n = np.array([point.n for point in points])
+    log_scale = rate * np.log(n)
+    x = _log_memory(kappa[slow])
+    constants = distances.scaled(log_scale)
+    _, ratios = by_path(rows, "kappa", rows["gap"] / rows["norm"].where(rows["norm"] > 0))
     gaps = LogAverages.of_paths(ratios, ratios, geometric=True)
-    constants = [Interval(*np.exp((e.value, *e.interval)).tolist()) for e in map(averages.level, range(len(kappa)))]
-    bounds = np.array([part["distance_bound"].iloc[0] for part in parts]) * np.exp(scale)
-    gap = gaps.scaled(scale).at(slow).slope(x) if gaps else None
-    return Growth(label, paper, kappa, n, constants, bounds, averages.at(slow).slope(x), gap)
+    return Growth(
+        label=label,
+        paper=paper,
+        kappa=kappa,
+        n=n,
+        constants=[exp_interval(constants.level(index)) for index in range(len(kappa))],
+        bounds=np.array([point.rows["distance_bound"].iloc[0] for point in points]) * np.exp(log_scale),
+        fit=constants.at(slow).slope(x),
+        gap=gaps.scaled(log_scale).at(slow).slope(x) if gaps else None,
+    )
+
+
+def _mean_distances(pool: Pool, s: int, points: list[_Longest], rows: pd.DataFrame) -> LogAverages | None:
+    """At each κ: on the checks' own paths if every κ has them, and otherwise on the training paths."""
+    rates = pool.rates[pool.rates["s"] == s]
+    fresh = [rates[(rates["setup"] == point.setup.index) & (rates["n"] == point.n)] for point in points]
+    if all(len(records) for records in fresh):
+        return over_seeds(fresh, independent=False)  # one seed gives every κ the same noise
+    _, lower = by_path(rows, "kappa", rows["distance_lower"])
+    _, upper = by_path(rows, "kappa", rows["distance_upper"])
+    return LogAverages.of_paths(lower, upper)
+
+
+def _log_memory(kappa: Floats) -> Floats:
+    """log(1/(1 − κ))."""
+    return -np.log1p(-kappa)

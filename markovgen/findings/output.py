@@ -12,14 +12,16 @@ from simulators.errors import ComputationError, InputError
 
 # By format: the page's name, and what every such page has near its start.
 SIGNATURES = {"html": (HTML, b"<title>markovgen"), "markdown": (MARKDOWN, MARK.encode())}
-START = 2048
+START = 2048  # bytes
 
 
 def check_output(folder: Path, formats: Collection[str]) -> None:
     """A report replaces an earlier report, but never somebody's own README.md."""
     if os.path.lexists(folder) and not os.path.isdir(folder):
         raise InputError(f"{folder} is a file; give a folder as --out")
-    for name, signature in (SIGNATURES[each] for each in formats if each in SIGNATURES):
+    for page_format, (name, signature) in SIGNATURES.items():
+        if page_format not in formats:
+            continue
         try:
             with open(folder / name, "rb") as file:
                 start = file.read(START)

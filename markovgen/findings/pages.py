@@ -4,103 +4,136 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from markovgen.common.strict_json import Json
+from markovgen.common.documents import to_json
 from markovgen.common.text import count
-from markovgen.findings.analyses import ANALYSES
-from markovgen.findings.answer import Answer, listing, table
-from markovgen.findings.evidence import PATH, Evidence, Run, describe, spell, varying
-from markovgen.findings.options import Options
-from markovgen.pages.parts import Badge, Page, Paragraph, Part, Section, Tone, Value
-from markovgen.sweeps.storage import SweepCell, SweepRecord, machines
+from markovgen.findings.answer import Answer, table
+from markovgen.findings.labels import describe, spell, varying
+from markovgen.findings.pool import PATH, Pool
+from markovgen.findings.registry import ANALYSES
+from markovgen.findings.request import ReportRequest
+from markovgen.findings.setups import PlacedRun
+from markovgen.findings.words import listing
+from markovgen.pages.parts import Badge, Page, Paragraph, Part, Section, Table, Tone, Value
+from markovgen.runs.document import RunDocument, typed_document
+from markovgen.sweeps.storage import SweepCell, SweepContents, machines
 from simulators.errors import InputError
 
 FOR_A_RUN = ("rates", "coverage", "gaps")  # its own page has the checks and the transient
-NOT_READ = ("curves", "architecture")  # most of a small document, which a large sweep need not hold in memory
 ABSENT = {"failed": "failed", "stale": "stale", "missing": "not yet run"}
 
 
-def sweep_page(sweep: SweepRecord, options: Options) -> Page:
-    cells = list({cell.key: cell for cell in sweep.cells}.values())  # cases with equal settings are one cell
-    runs = [
-        Run(cell.axes, {name: part for name, part in document.items() if name not in NOT_READ})
-        for cell in cells
-        if (document := cell.document)
-    ]
-    if not runs:
-        reason = next((f" (the first: {cell.error})" for cell in cells if cell.error), "")
-        raise InputError(f"no cell of the sweep in {sweep.folder} is done{reason}; run its study on that folder first")
-    evidence = Evidence(runs)
-    answers, unanswered = analyse(evidence, options.analyses)
-    absent = [cell for cell in cells if cell.status != "done"]
-    warnings = [*_absences(absent, len(cells)), *_divergences(evidence), *unanswered]
-    first = next((answer for answer in answers if answer.verdict.tone == "bad"), answers[0] if answers else None)
-    findings = [*(first.findings[:1] if first else []), *(each.headline for each in answers if each is not first)]
-    tone: Tone = first.verdict.tone if first else "unsure"
+def sweep_page(sweep: SweepContents, request: ReportRequest) -> Page:
+    cells = _distinct_cells(sweep)
+    pool = sweep_pool(sweep)
+    answers, unanswered = analyse(pool, request.analyses)
+    cautions = [*_absences(cells), *_divergences(pool), *unanswered]
+    headline = "No analysis applies to these cells."
+    findings = []
+    tone: Tone = "unsure"
+    if answers:
+        leading = next((answer for answer in answers if answer.verdict.tone == "bad"), answers[0])
+        headline = leading.headline
+        findings = [*leading.findings[:1], *(answer.headline for answer in answers if answer is not leading)]
+        tone = leading.verdict.tone
+    if cautions and tone == "good":
+        tone = "unsure"
+    size = f"{count(len(pool.runs), 'cell')} and {count(len(pool.rows), 'row')}"
     return Page(
-        options.title or sweep.name or "A sweep",
-        first.headline if first else "No analysis applies to these cells.",
-        [*warnings, *findings],
-        [*(answer.section() for answer in answers), _method(evidence, cells)],
-        f"{count(len(runs), 'cell')} and {count(len(evidence.rows), 'row')}. Every fit and share is an estimate.",
-        "unsure" if warnings and tone == "good" else tone,
-        options.question,
+        title=request.title or sweep.name or "A sweep",
+        headline=headline,
+        findings=[*cautions, *findings],
+        sections=[*(answer.section() for answer in answers), _method(pool, cells)],
+        subject=(
+            f"From {size}. A cell is one run of the study, and a scenario is one N, t, s and kind of future. "
+            "Every fit and share is an estimate, and square brackets hold its 95% interval."
+        ),
+        tone=tone,
+        question=request.question,
     )
 
 
-def with_analyses(page: Page, document: Json, options: Options) -> Page:
+def sweep_pool(sweep: SweepContents) -> Pool:
+    runs = []
+    for cell in _distinct_cells(sweep):
+        stored = cell.document
+        if stored is not None:
+            # The curves are most of a small document, and no analysis reads them.
+            runs.append(PlacedRun(cell.axes, replace(typed_document(stored), curves=None)))
+    if not runs:
+        reason = next((f" (the first: {cell.error})" for cell in sweep.cells if cell.error), "")
+        raise InputError(f"no cell of the sweep in {sweep.folder} is done{reason}; run its study on that folder first")
+    return Pool(runs)
+
+
+def with_analyses(page: Page, document: RunDocument, request: ReportRequest) -> Page:
     """A run's own page, with the analyses before its last section, which says how it was made."""
-    answers, unanswered = analyse(Evidence([Run({}, document)]), options.analyses or FOR_A_RUN)
-    return replace(
-        page,
-        title=options.title or page.title,
-        findings=[*page.findings, *(unanswered if options.analyses else [])],
-        sections=[*page.sections[:-1], *(answer.section() for answer in answers), page.sections[-1]],
-    )
+    answers, unanswered = analyse(Pool([PlacedRun({}, document)]), request.analyses or FOR_A_RUN)
+    findings = list(page.findings)
+    if request.analyses:
+        findings += unanswered
+    *own_sections, method = page.sections
+    sections = [*own_sections, *(answer.section() for answer in answers), method]
+    return replace(page, title=request.title or page.title, findings=findings, sections=sections)
 
 
-def analyse(evidence: Evidence, names: Sequence[str]) -> tuple[list[Answer], list[str]]:
+def analyse(pool: Pool, names: Sequence[str]) -> tuple[list[Answer], list[str]]:
     """The answers, and a sentence for each analysis that was asked for by name and has none."""
-    answers = {name: ANALYSES[name].answer(evidence) for name in names or ANALYSES}
+    answers = {name: ANALYSES[name].answer(pool) for name in names or ANALYSES}
     unanswered = [f"The analysis {name} needs {ANALYSES[name].needs}." for name in names if not answers[name]]
     return [answer for answer in answers.values() if answer], unanswered
 
 
-def _absences(absent: list[SweepCell], cells: int) -> list[str]:
+def _distinct_cells(sweep: SweepContents) -> list[SweepCell]:
+    """Cases with equal settings are one cell."""
+    return list({cell.key: cell for cell in sweep.cells}.values())
+
+
+def _cell_label(cell: SweepCell) -> str:
+    return describe(cell.axes) or cell.key
+
+
+def _absences(cells: list[SweepCell]) -> list[str]:
     by_status = defaultdict(list)
-    for cell in absent:
-        by_status[ABSENT[cell.status]].append(describe(cell.axes) or cell.key)
+    for cell in cells:
+        if cell.status != "done":
+            by_status[ABSENT[cell.status]].append(_cell_label(cell))
     return [
-        f"Left out as {status}, {len(labels):,} of {count(cells, 'cell')}: {listing(labels)}."
+        f"Left out as {status}, {len(labels):,} of {count(len(cells), 'cell')}: {listing(labels)}."
         for status, labels in by_status.items()
     ]
 
 
-def _divergences(evidence: Evidence) -> list[str]:
-    networks = evidence.rows.drop_duplicates(["setup", *PATH, "n"])
-    if (diverged := networks[networks["diverged"].eq(True)]).empty:
+def _divergences(pool: Pool) -> list[str]:
+    networks = pool.rows.drop_duplicates(["setup", *PATH, "n"])
+    diverged = networks[networks["diverged"]]
+    if diverged.empty:
         return []
-    where = listing(evidence.setups[index].label for index in diverged["setup"])
+    where = listing(pool.setups[index].label for index in diverged["setup"])
     return [f"{len(diverged):,} of {count(len(networks), 'network')} diverged, and are in no figure: {where}."]
 
 
-def _method(evidence: Evidence, cells: list[SweepCell]) -> Section:
-    blocks: list[Part] = []
-    if absent := [cell for cell in cells if cell.status != "done"]:
-        rows: list[list[Value]] = [
-            [describe(cell.axes) or cell.key, Badge(ABSENT[cell.status], "bad" if cell.error else "unsure"), cell.error]
-            for cell in absent
-        ]
-        blocks.append(table("absent-cells", ("cell", "status", "why"), rows, "The cells that this report leaves out."))
-    settings = [run.document["settings"] for run in evidence.runs]
-    varied = varying(settings)
-    unused = set.intersection(*({*run.document.get("unused_settings", ())} for run in evidence.runs))
-    fixed = {name: value for name, value in settings[0].items() if name not in {*varied, *unused}}
-    listed = "; ".join(
-        f"{name.replace('_', '-')} = {spell(value)}" for name, value in fixed.items() if value not in (None, {})
-    )
+def _method(pool: Pool, cells: list[SweepCell]) -> Section:
+    parts: list[Part] = []
+    absent = [cell for cell in cells if cell.status != "done"]
+    if absent:
+        parts.append(_absent_cells(absent))
+    varied = varying(to_json(run.document.settings) for run in pool.runs)
     if varied:
-        blocks.append(Paragraph(", ".join(varied).replace("_", "-") + ".", note=True, lead="Varied:"))
-    blocks.append(Paragraph(f"{listed}.", note=True, lead="Fixed:"))
+        parts.append(Paragraph(", ".join(varied).replace("_", "-") + ".", note=True, lead="Varied:"))
+    never_used = set.intersection(*(set(run.document.unused_settings) for run in pool.runs))
+    fixed = []
+    for name, value in to_json(pool.runs[0].document.settings).items():
+        if name not in varied and name not in never_used and value not in (None, {}):
+            fixed.append(f"{name.replace('_', '-')} = {spell(value)}")
+    parts.append(Paragraph("; ".join(fixed) + ".", note=True, lead="Fixed:"))
     versions = ", ".join(f"{name} {' and '.join(values)}" for name, values in machines(cells).items())
-    blocks.append(Paragraph(f"{versions}.", True, "Made with:"))
-    return Section("How this was made", blocks)
+    parts.append(Paragraph(f"{versions}.", note=True, lead="Made with:"))
+    return Section("How this was made", parts)
+
+
+def _absent_cells(absent: list[SweepCell]) -> Table:
+    rows: list[list[Value]] = []
+    for cell in absent:
+        status = Badge(ABSENT[cell.status], "bad" if cell.error else "unsure")
+        rows.append([_cell_label(cell), status, cell.error])
+    return table("absent-cells", ("cell", "status", "why"), rows, "The cells that this report leaves out.")

@@ -1,8 +1,8 @@
 """The few kinds of plot that the analyses share."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count
 from textwrap import shorten
 from typing import TypeVar
 
@@ -12,13 +12,16 @@ from numpy.typing import ArrayLike
 
 from markovgen.pages.parts import Interval, Panel
 from markovgen.pages.style import BLUE, GREEN, GREY, ORANGE, PURPLE
+from simulators.arrays import Floats
 
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, "#e69f00", "#56b4e9", "#222222", "#999933", "#882255", "#8899aa")
 MARKERS = "osD^vP<X>*"
-MOST_LINES, MOST_MARKS = len(COLOURS), 30
-FAR = 6  # orders of magnitude
+MOST_LINES = len(COLOURS)
+MOST_MARKS = 30
+MOST_TICKS = 6
+OFF_SCALE = 6  # orders of magnitude from the other lines
 LENGTH = "path length N"
-T = TypeVar("T")
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Guide:
     label: str
     x: ArrayLike
     y: ArrayLike
-    style: str = ":"
+    dashes: str = ":"
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,15 @@ class Mark:
     """One row of a forest plot."""
 
     label: str
-    found: Interval
+    measured: Interval
     reference: float | None = None
-    wider: tuple[float, float] | None = None
+    allowed: tuple[float, float] | None = None  # a wider range, for a quantity known only within a bracket
 
 
 def lines(
     name: str,
-    found: Sequence[Line],
+    curves: Sequence[Line],
+    *,
     title: str,
     xlabel: str,
     ylabel: str,
@@ -60,76 +64,100 @@ def lines(
     xscale: str = "log",
 ) -> Panel:
     """On a logarithmic y axis, which leaves out what is not positive."""
-
-    def positive(values: ArrayLike) -> ArrayLike:
-        numbers = np.asarray(values, dtype=float)
-        return np.where((numbers > 0) & np.isfinite(numbers), numbers, np.nan)
+    drawn = spaced(curves, MOST_LINES)
 
     def draw(axes: Axes) -> None:
-        axes.set(
-            title=_titled(title, len(found), MOST_LINES), xlabel=xlabel, ylabel=ylabel, xscale=xscale, yscale="log"
-        )
-        shown = spaced(found, MOST_LINES)
-        styles = [line.style % MOST_LINES for line in shown if line.style is not None]
-        for line, far, style in zip(
-            shown, _far(shown), styles if len(set(styles)) == len(shown) else count(), strict=False
-        ):
-            colour, marker = COLOURS[style], MARKERS[style]
-            y = np.full(np.shape(line.y), np.nan) if far else positive(line.y)
-            label = brief(line.label) + ": off scale" * far
-            axes.plot(line.x, y, marker=marker, color=colour, linewidth=1.1, label=label)
+        heading = _with_count(title, len(drawn), len(curves))
+        axes.set(title=heading, xlabel=xlabel, ylabel=ylabel, xscale=xscale, yscale="log")
+        for line, off_scale, style in zip(drawn, _off_scale(drawn), _styles(drawn), strict=True):
+            y = positive(line.y)
+            label = brief(line.label)
+            if off_scale:
+                y = np.full_like(y, np.nan)
+                label += ": off scale"
+            axes.plot(line.x, y, marker=MARKERS[style], color=COLOURS[style], linewidth=1.1, label=label)
             if line.dashed is not None:
-                axes.plot(line.x, positive(line.dashed), "_--", color=colour, linewidth=0.9, alpha=0.8)
+                axes.plot(line.x, positive(line.dashed), "_--", color=COLOURS[style], linewidth=0.9, alpha=0.8)
         for guide in guides:
-            axes.plot(guide.x, positive(guide.y), guide.style, color=GREY, label=guide.label)
+            axes.plot(guide.x, positive(guide.y), guide.dashes, color=GREY, label=guide.label)
         if xlabel == LENGTH:
-            ticks = np.unique(np.concatenate([np.ravel(line.x) for line in shown]))
-            ticks = ticks[:: -(-len(ticks) // 6)]
-            axes.set_xticks(ticks, [f"{n:.0f}" for n in ticks])
+            tick_lengths(axes, (n for line in drawn for n in np.ravel(line.x)))
         axes.grid(alpha=0.25)
 
     return Panel(name, draw, title)
 
 
-def forest(name: str, marks: Sequence[Mark], title: str, xlabel: str, reference: str) -> Panel:
-    shown = spaced(marks, MOST_MARKS)
+def forest(name: str, marks: Sequence[Mark], *, title: str, xlabel: str, reference: str) -> Panel:
+    drawn = spaced(marks, MOST_MARKS)
 
     def draw(axes: Axes) -> None:
-        places = np.arange(len(shown))
-        values, low, high = np.array([(mark.found.value, mark.found.low, mark.found.high) for mark in shown]).T
-        axes.set(title=_titled(title, len(marks), MOST_MARKS), xlabel=xlabel)
-        if wider := [(i, *mark.wider) for i, mark in enumerate(shown) if mark.wider and np.isfinite(mark.wider).all()]:
-            axes.hlines(*np.transpose(wider), color=BLUE, linewidth=6, alpha=0.2, label="what the bracket allows")
+        axes.set(title=_with_count(title, len(drawn), len(marks)), xlabel=xlabel)
+        places = np.arange(len(drawn))
+        allowed = np.array([mark.allowed or (np.nan, np.nan) for mark in drawn])
+        bracketed = np.isfinite(allowed).all(axis=1)
+        if bracketed.any():
+            least, greatest = allowed[bracketed].T
+            label = "what the bracket allows"
+            axes.hlines(places[bracketed], least, greatest, color=BLUE, linewidth=6, alpha=0.2, label=label)
+        low = np.array([mark.measured.low for mark in drawn])
+        high = np.array([mark.measured.high for mark in drawn])
         axes.hlines(places, low, high, color=BLUE)
-        axes.plot(values, places, "o", color=BLUE, label="measured" + ", 95% interval" * bool((low < high).any()))
-        references = np.array([mark.reference for mark in shown], dtype=float)
+        label = "measured, 95% interval" if (low < high).any() else "measured"
+        axes.plot([mark.measured.value for mark in drawn], places, "o", color=BLUE, label=label)
+        references = np.array([mark.reference for mark in drawn], dtype=float)
         axes.plot(references, places, "|", color=ORANGE, markersize=13, markeredgewidth=2, label=reference)
-        axes.set_yticks(places, [brief(mark.label, 28) for mark in shown], fontsize=9)
-        axes.set_ylim(len(shown) - 0.4, -0.6)
+        axes.set_yticks(places, [brief(mark.label, 28) for mark in drawn], fontsize=9)
+        axes.set_ylim(len(drawn) - 0.4, -0.6)
         axes.locator_params("x", nbins=5)
         axes.grid(axis="x", alpha=0.25)
 
-    return Panel(name, draw, title, height=1.3 + 0.21 * len(shown))
+    return Panel(name, draw, title, height=1.3 + 0.21 * len(drawn))
 
 
-def spaced(items: Sequence[T], most: int) -> list[T]:
-    return [items[i] for i in np.linspace(0, len(items) - 1, min(len(items), most)).round().astype(int)]
+def positive(values: ArrayLike) -> Floats:
+    """With NaN for what a logarithmic axis cannot show."""
+    numbers = np.asarray(values, dtype=float)
+    return np.where((numbers > 0) & np.isfinite(numbers), numbers, np.nan)
+
+
+def tick_lengths(axes: Axes, lengths: Iterable[float]) -> None:
+    """Label the x axis with some of the values of N themselves."""
+    distinct = sorted(set(lengths))
+    ticks = distinct[:: math.ceil(len(distinct) / MOST_TICKS)]
+    axes.set_xticks(ticks, [f"{n:.0f}" for n in ticks])
+
+
+def spaced(items: Sequence[Item], most: int) -> list[Item]:
+    """At most this many, spread evenly from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(len(items), most))
+    return [items[index] for index in places.round().astype(int)]
 
 
 def brief(label: str, width: int = 52) -> str:
-    return label if len(label) <= width else shorten(label, width, placeholder="…").lstrip("…") or label[:width] + "…"
+    if len(label) <= width:
+        return label
+    whole_words = shorten(label, width, placeholder="…")
+    return label[:width] + "…" if whole_words == "…" else whole_words
 
 
-def _far(found: Sequence[Line]) -> list[bool]:
+def _styles(curves: Sequence[Line]) -> Sequence[int]:
+    """Each line's own, unless two would then look alike."""
+    own = [line.style % MOST_LINES for line in curves if line.style is not None]
+    return own if len(set(own)) == len(curves) else range(len(curves))
+
+
+def _off_scale(curves: Sequence[Line]) -> list[bool]:
     """Whether each line is so far from most that it would flatten them."""
-    values = [np.asarray(line.y, dtype=float) for line in found]
-    logs = [np.log10(each[(each > 0) & np.isfinite(each)]) for each in values]
+    logs = []
+    for line in curves:
+        values = positive(line.y)
+        logs.append(np.log10(values[~np.isnan(values)]))
     centres = sorted(np.median(each) for each in logs if len(each))
-    return [
-        len(each) > 0 and len(centres) > 2 and bool(np.abs(each - centres[len(centres) // 2]).min() > FAR)
-        for each in logs
-    ]
+    if len(centres) <= 2:
+        return [False for _ in curves]
+    middle = centres[len(centres) // 2]
+    return [len(each) > 0 and bool(np.abs(each - middle).min() > OFF_SCALE) for each in logs]
 
 
-def _titled(title: str, wanted: int, most: int) -> str:
-    return title + f" ({most} of {wanted})" * (wanted > most)
+def _with_count(title: str, drawn: int, wanted: int) -> str:
+    return title if drawn == wanted else f"{title} ({drawn} of {wanted})"

@@ -27,8 +27,9 @@ if TYPE_CHECKING:
     import torch
 
 # How far another machine's rounding may move a risk, in proportion. Kernel ridge and drawn targets magnify it.
-TOLERANCE, MAGNIFIED_TOLERANCE = 1e-8, 1e-4
-OUTPUT_ROUNDING = 1e-11  # and a residual, which is what counts where the fit is nearly perfect
+TOLERANCE = 1e-8
+MAGNIFIED_TOLERANCE = 1e-4
+OUTPUT_ROUNDING = 1e-11  # how far it may move an output, which is what counts where the fit is nearly perfect
 
 
 class SavedRun:
@@ -121,7 +122,8 @@ def _check_network(folder: Path, document: RunDocument, task: Task[ModelFamily] 
     recomputed = _training_risk(task, weights, path)
     magnified = document.settings.target in DRAWN or document.settings.model == "kernel"
     slope = 2 * math.sqrt(stored) + OUTPUT_ROUNDING if isinstance(task.loss, SmoothLoss) else 1.0
-    allowed = stored * (MAGNIFIED_TOLERANCE if magnified else TOLERANCE) + slope * OUTPUT_ROUNDING
+    tolerance = MAGNIFIED_TOLERANCE if magnified else TOLERANCE
+    allowed = stored * tolerance + slope * OUTPUT_ROUNDING
     if recomputed is not None and not abs(recomputed - stored) <= allowed:
         raise DamagedRun(
             f"{folder / PATHS} or {WEIGHTS} is damaged (replica {replica} at n = {n} has a training risk of "

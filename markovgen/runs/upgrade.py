@@ -51,6 +51,7 @@ def upgraded(stored: Json) -> Json:
     stored = {"checksums": None} | stored
     if isinstance(stored.get("settings"), dict) and LATER_SETTINGS.keys().isdisjoint(stored["settings"]):
         stored = _filled_in(stored, settings=LATER_SETTINGS, rows=LATER_ROW)
+        stored = _filled_in(stored, settings={"compile": False})  # some of those runs lack this setting too
     return _filled_in(stored, process={"own": False})
 
 

@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 
 from markovgen.common import numerics
-from markovgen.sweeps.worker import Order, Outcome, compute, other_numerics
+from markovgen.sweeps.worker import Assignment, Outcome, compute, other_numerics
 from simulators.errors import ComputationError, InputError
 
 CONNECT_SECONDS = 5
@@ -52,21 +52,21 @@ def connect(address: str) -> Iterator[Any]:
         log.setLevel(level)
 
 
-def run_on_cluster(orders: Sequence[Order], jobs: int | None, client: Any) -> Generator[Outcome, None, None]:
+def run_on_cluster(assignments: Sequence[Assignment], jobs: int | None, client: Any) -> Generator[Outcome, None, None]:
     """Each outcome as it comes. `jobs` limits the cells that are out at once."""
     lost = set()
-    with closing(_run(orders, jobs, client)) as outcomes:
+    with closing(_run(assignments, jobs, client)) as outcomes:
         for outcome in outcomes:
             if outcome.error == DIED:
                 lost.add(outcome.key)
             yield outcome
     if len(lost) > 1:  # dask also blames a cell that only waited behind the deadly one
-        yield from _run([order for order in orders if order.cell.key in lost], 1, client)
+        yield from _run([assignment for assignment in assignments if assignment.cell.key in lost], 1, client)
 
 
-def _run(orders: Sequence[Order], jobs: int | None, client: Any) -> Generator[Outcome, None, None]:
+def _run(assignments: Sequence[Assignment], jobs: int | None, client: Any) -> Generator[Outcome, None, None]:
     """It polls, since dask's own waiting lasts for ever on a cluster that has no worker left."""
-    waiting = deque(orders)
+    waiting = deque(assignments)
     running: dict[Any, str] = {}  # each future's cell
     workers = _Workers(client)
     try:
@@ -75,10 +75,10 @@ def _run(orders: Sequence[Order], jobs: int | None, client: Any) -> Generator[Ou
             # What has arrived is stored before a failure of the cluster ends the sweep.
             for future in sorted(ended, key=lambda future: future.status != "finished"):
                 yield _outcome(future, running.pop(future))
-            limit = 2 * max(workers.threads(), 1)
-            while waiting and len(running) < (jobs or limit):
-                order = waiting.popleft()
-                running[_submit(order, client)] = order.cell.key
+            two_for_each_thread = 2 * max(workers.threads(), 1)
+            while waiting and len(running) < (jobs or two_for_each_thread):
+                assignment = waiting.popleft()
+                running[_submit(assignment, client)] = assignment.cell.key
             if not ended:
                 time.sleep(POLL_SECONDS)
     finally:
@@ -87,10 +87,10 @@ def _run(orders: Sequence[Order], jobs: int | None, client: Any) -> Generator[Ou
                 future.release()
 
 
-def _submit(order: Order, client: Any) -> Any:
+def _submit(assignment: Assignment, client: Any) -> Any:
     """A partial is opaque to dask, and a new key keeps it from answering with an earlier attempt's result."""
     try:
-        return client.submit(partial(compute, order), key=f"markovgen-{order.cell.key}-{uuid.uuid4().hex}")
+        return client.submit(partial(compute, assignment), key=f"markovgen-{assignment.cell.key}-{uuid.uuid4().hex}")
     except Exception:  # dask's errors have no common class
         raise ComputationError(f"lost the dask scheduler; {RESUME}") from None
 
@@ -148,10 +148,10 @@ def _check_workers(client: Any, address: str) -> None:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
         raise ComputationError(f"no worker has joined {address}; start some with `dask worker {address}`") from None
-    for worker, found in client.run(version, on_error="ignore").items():
-        if found is None:
+    for worker, theirs in client.run(version, on_error="ignore").items():
+        if theirs is None:
             raise InputError(f"the worker at {worker} cannot import markovgen; install the same release there")
-        if found != numerics.NUMERICS:
-            raise InputError(f"{worker}: {other_numerics(found, numerics.NUMERICS)}")
+        if theirs != numerics.NUMERICS:
+            raise InputError(f"{worker}: {other_numerics(theirs, numerics.NUMERICS)}")
     if max(client.nthreads().values(), default=1) > 1:
         warnings.warn("a worker runs one cell at a time; start more of them, each with --nthreads 1", stacklevel=1)

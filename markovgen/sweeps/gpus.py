@@ -27,7 +27,10 @@ def own_device(name: str) -> Iterator[str]:
     from markovgen.learning.device import resolve_device
 
     count = 0 if name == "cpu" else count_gpus()
-    gpu = _own_place()[0] % count if count > 1 else 0
+    gpu = 0
+    if count > 1:
+        place, _ = _own_place()
+        gpu = place % count
     device = resolve_device(name, gpu)
     with torch.cuda.device(gpu) if device == "cuda" else nullcontext():
         yield device

@@ -11,12 +11,12 @@ from markovgen.sweeps.storage import CELLS, INDEX, RUNS, read_index
 def sweep_inputs(folder: Path) -> Inputs:
     """An older index has no `inputs`, only each path as the study gives it."""
     index = read_index(folder)
-    sources = {item for cell in index["cells"] for item in cell["sources"].items()}
+    sources = {item for entry in index.cells for item in entry.sources.items()}
     digests = {content for _, content in sources}
-    if "inputs" in index:
-        return Inputs([*(folder / path for path in index["inputs"]), *sweep_files(folder)], digests)
+    if index.inputs is not None:
+        return Inputs([*(folder / path for path in index.inputs), *sweep_files(folder)], digests)
     named = [Path(os.path.expanduser(written)) for written, _ in sources]
-    return Inputs([*named, *sweep_files(folder)], digests, [f"{index['name']}.toml"])
+    return Inputs([*named, *sweep_files(folder)], digests, [f"{index.name}.toml"])
 
 
 def sweep_files(folder: Path) -> list[Path]:

@@ -13,15 +13,15 @@ from contextlib import suppress
 from typing import Any
 
 from markovgen.sweeps.gpus import count_gpus, own_device
-from markovgen.sweeps.worker import THREADS, Order, Outcome, compute
+from markovgen.sweeps.worker import THREADS, Assignment, Outcome, compute
 from simulators.errors import ComputationError, InputError
 
 PINNED = ("OMP", "MKL", "OPENBLAS", "BLIS", "NUMBA", "NUMEXPR")
 DIED = "its worker died twice, as when memory runs out; ask for a smaller cell, or fewer --jobs"
 
 
-def run_here(orders: Sequence[Order]) -> Generator[Outcome, None, None]:
-    return (compute(order, in_worker=False) for order in orders)
+def run_here(assignments: Sequence[Assignment]) -> Generator[Outcome, None, None]:
+    return (compute(assignment, in_worker=False) for assignment in assignments)
 
 
 def require_psutil() -> None:
@@ -36,7 +36,8 @@ def usable_gpus(device: str) -> int:
     """A worker tries one, so that this process takes no room on it. For "cuda", having none is an error."""
     from markovgen.learning.device import resolve_device
 
-    if not (count := count_gpus()):
+    count = count_gpus()
+    if not count:
         resolve_device(device)
         return 0
     worker = _Worker()
@@ -53,39 +54,41 @@ def _device_quietly(device: str) -> str:
         return resolved
 
 
-def run_locally(orders: Sequence[Order], jobs: int) -> Generator[Outcome, None, None]:
+def run_locally(assignments: Sequence[Assignment], jobs: int) -> Generator[Outcome, None, None]:
     """Each outcome as it comes. A cell whose worker dies gets one more try, on a new worker.
 
     joblib.Parallel has one pool, which a single death breaks with every cell in it, and which outlives the call. So
     each worker here is a pool of its own.
     """
-    waiting, retried = deque(orders), set()
-    workers = [_Worker() for _ in orders[:jobs]]
-    running: dict[Future[Outcome], tuple[_Worker, Order]] = {}
+    waiting = deque(assignments)
+    retried = set()
+    workers = [_Worker() for _ in assignments[:jobs]]
+    running: dict[Future[Outcome], tuple[_Worker, Assignment]] = {}
 
     def feed(worker: _Worker) -> None:
         if waiting:
-            order = waiting.popleft()
-            running[worker.submit(compute, order)] = worker, order
+            assignment = waiting.popleft()
+            running[worker.submit(compute, assignment)] = worker, assignment
 
     try:
         for worker in workers:
             feed(worker)
         while running:
             ended = wait(running, timeout=1, return_when=FIRST_COMPLETED).done
-            for worker in [] if ended else workers:
-                worker.notice_death()
+            if not ended:
+                for worker in workers:
+                    worker.notice_death()
             for future in ended:
-                worker, order = running.pop(future)
+                worker, assignment = running.pop(future)
                 try:
                     outcome = future.result()
                 except BrokenProcessPool:
                     worker.stop()
-                    outcome = Outcome(order.cell.key, DIED)
-                    if order.cell.key not in retried:
-                        warnings.warn(f"a worker died; its cell {order.cell.key} starts again", stacklevel=1)
-                        retried.add(order.cell.key)
-                        waiting.appendleft(order)
+                    outcome = Outcome(assignment.cell.key, DIED)
+                    if assignment.cell.key not in retried:
+                        warnings.warn(f"a worker died; its cell {assignment.cell.key} starts again", stacklevel=1)
+                        retried.add(assignment.cell.key)
+                        waiting.appendleft(assignment)
                         feed(worker)
                         continue
                 feed(worker)  # first, so that it works while the outcome is stored
@@ -107,10 +110,11 @@ class _Worker:
             pinned = {f"{library}_NUM_THREADS": str(THREADS) for library in PINNED}
             self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),), env=pinned)
         try:
-            self._latest = future = self._pool.submit(function, argument)
+            future = self._pool.submit(function, argument)
         except BrokenProcessPool:  # it died between two cells
             self.stop()
             return self.submit(function, argument)
+        self._latest = future
         return future
 
     def notice_death(self) -> None:
@@ -124,7 +128,8 @@ class _Worker:
             while self._latest and not (self._latest.running() or self._latest.done()) and time.monotonic() < deadline:
                 time.sleep(0.005)
             self._pool.shutdown(kill_workers=True)
-            self._pool = self._latest = None
+            self._pool = None
+            self._latest = None
 
 
 def _prepare(parent: int) -> None:

@@ -5,7 +5,6 @@ import json
 import re
 import warnings
 from dataclasses import dataclass
-from typing import Any
 
 from markovgen.common.documents import to_json
 from markovgen.common.strict_json import plain
@@ -14,7 +13,8 @@ from markovgen.runs.data.chain import ChainSource
 from markovgen.runs.estimate import estimate
 from markovgen.runs.plan import DECLARED, RunPlan, plan_run
 from markovgen.runs.settings import storable
-from markovgen.sweeps.sources import Source, located, read_source, references
+from markovgen.sweeps.document import IndexEntry
+from markovgen.sweeps.sources import SourceFiles, located, read_source, references
 from markovgen.sweeps.study import Settings, Study, flatten, nest
 from simulators import Process
 from simulators.errors import InputError
@@ -28,32 +28,34 @@ class PlannedCell:
     axes: Settings
     given: Settings  # as the study has them
     settings: Settings  # all of them, as they are stored
-    sources: dict[str, Source]  # by the reference as it is written
+    sources: dict[str, SourceFiles]  # by the reference as it is written
     estimate: Cost
 
-    def entry(self) -> dict[str, Any]:
+    def entry(self) -> IndexEntry:
         """Its line in the sweep's index."""
-        return {"key": self.key, "axes": plain(self.axes), "settings": self.settings, "sources": self.digests()}
+        return IndexEntry(self.key, plain(self.axes), self.settings, self.digests())
 
     def digests(self) -> dict[str, str]:
         return {written: source.digest for written, source in self.sources.items()}
 
 
 def plan_cells(study: Study) -> list[PlannedCell]:
-    planner, cells = _Planner(study), []
+    planner = _Planner(study)
+    cells = []
     with warnings.catch_warnings(record=True) as caught:
         for axes, given in study.points():
             try:
                 cells.append(planner.cell(axes, given))
             except InputError as error:
-                where = f"in the cell with {describe(axes)}: " if axes else "in [run]: "
+                where = f"in the cell with {axes_as_written(axes)}: " if axes else "in [run]: "
                 raise InputError(where + in_study_terms(str(error))) from None
     for message in dict.fromkeys(str(each.message) for each in caught):
         warnings.warn(in_study_terms(message), stacklevel=1)
     return cells
 
 
-def describe(axes: Settings) -> str:
+def axes_as_written(axes: Settings) -> str:
+    """As a study would have them: `case = "slow", param.sigma = 0.5`."""
     return ", ".join(f"{name} = {json.dumps(plain(value), ensure_ascii=False)}" for name, value in axes.items())
 
 
@@ -66,7 +68,7 @@ def in_study_terms(message: str) -> str:
 class _Planner:
     def __init__(self, study: Study) -> None:
         self._folder = study.folder
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, SourceFiles] = {}
         self._processes: dict[str, Process] = {}  # a user's takes a second to compile, so each is made once
 
     def cell(self, axes: Settings, given: Settings) -> PlannedCell:
@@ -80,15 +82,18 @@ class _Planner:
         So spelling out a default changes no key, nor does a later release with more settings. Defaults depend on
         other settings, so the way to know one is to leave the setting out and look.
         """
-        needed, values = flatten(given), flatten(settings)
-        count = len(needed) + 1
+        needed = flatten(given)
+        dropped_any = True
         with warnings.catch_warnings(action="ignore"):
-            while len(needed) < count:
-                count = len(needed)
+            while dropped_any:
+                dropped_any = False
                 for name in sorted(needed):
                     rest = {key: value for key, value in needed.items() if key != name}
-                    needed = rest if self._gives(nest(rest), settings) else needed
-        content = {name: values.get(name, plain(value)) for name, value in needed.items()}
+                    if self._gives(nest(rest), settings):
+                        needed = rest
+                        dropped_any = True
+        normal_form = flatten(settings)
+        content = {name: normal_form.get(name, plain(value)) for name, value in needed.items()}
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
     def _gives(self, given: Settings, settings: Settings) -> bool:
@@ -99,17 +104,17 @@ class _Planner:
         return resulting == settings
 
     def _plan(self, given: Settings) -> RunPlan:
-        which = repr([given.get(name) for name in OF_PROCESS])
+        process_settings = repr([given.get(name) for name in OF_PROCESS])
         with located(given, self._sources_of(given), "never") as settings:
-            if which in self._processes:
+            if process_settings in self._processes:
                 others = {name: value for name, value in settings.items() if name not in OF_PROCESS}
-                return plan_run(**others, process=self._processes[which])
+                return plan_run(**others, process=self._processes[process_settings])
             plan = plan_run(**settings)
             if "process" in references(given) and isinstance(plan.data, ChainSource):
-                self._processes[which] = plan.data.process
+                self._processes[process_settings] = plan.data.process
             return plan
 
-    def _sources_of(self, given: Settings) -> dict[str, Source]:
+    def _sources_of(self, given: Settings) -> dict[str, SourceFiles]:
         written = references(given).values()
         for reference in written:
             if reference not in self._sources:

@@ -3,37 +3,38 @@
 import hashlib
 import warnings
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from markovgen.common import numerics
+from markovgen.common.documents import to_json
 from markovgen.common.folder import RESULT
 from markovgen.common.strict_json import dumps
-from markovgen.runs.estimate import START_SECONDS
 from markovgen.runs.plan import check_machine
+from markovgen.sweeps.clock import Clock, Watcher
+from markovgen.sweeps.document import CellRecord
 from markovgen.sweeps.local import require_psutil, run_here, run_locally, usable_gpus
 from markovgen.sweeps.plan import PlannedCell, plan_cells
 from markovgen.sweeps.sources import input_files
 from markovgen.sweeps.storage import CELLS, RUNS, SET_ASIDE, SweepCell, read_cell
 from markovgen.sweeps.study import Study
-from markovgen.sweeps.worker import THREADS, Order, Outcome
+from markovgen.sweeps.worker import THREADS, Assignment, Outcome
 from markovgen.sweeps.writer import SweepWriter, check_folder, claim_sweep
 from simulators.errors import InputError
 
-Watcher = Callable[[int, int, float], None]
-"""Told of the cells ended so far, of the number to compute, and of the estimated seconds left."""
-
 
 @dataclass(frozen=True)
-class Options:
+class Execution:
+    """Where and how the cells run. None of it is part of a cell's key."""
+
     jobs: int | None = None
     scheduler: str | None = None
     device: str = "auto"
     keep_weights: bool = False
-    here: bool = False  # in this process, which then dies with any cell that does
+    in_this_process: bool = False  # without a worker, so a cell that crashes takes the sweep with it
 
     def __post_init__(self) -> None:
         check_machine(self.device, self.jobs)
@@ -43,8 +44,8 @@ class Options:
 
 def default_folder(study: Study) -> Path:
     """The same on each call, so that running again resumes."""
-    name = study.name or "sweep-" + hashlib.sha256(dumps(study.tables()).encode()).hexdigest()[:8]
-    return Path("runs", name)
+    digest = hashlib.sha256(dumps(to_json(study.tables())).encode()).hexdigest()
+    return Path("runs", study.name or f"sweep-{digest[:8]}")
 
 
 def survey(study: Study, folder: Path) -> list[tuple[PlannedCell, SweepCell]]:
@@ -54,12 +55,12 @@ def survey(study: Study, folder: Path) -> list[tuple[PlannedCell, SweepCell]]:
     return [(cell, read_cell(folder, cell.entry(), numerics.NUMERICS)) for cell in cells]
 
 
-def is_needed(stored: SweepCell, options: Options) -> bool:
-    return _is_lacking(stored, options) or _damage(stored) is not None
+def is_needed(stored: SweepCell, execution: Execution) -> bool:
+    return _is_lacking(stored, execution) or _damage(stored) is not None
 
 
-def _is_lacking(stored: SweepCell, options: Options) -> bool:
-    return stored.status != "done" or (options.keep_weights and stored.run_folder is None)
+def _is_lacking(stored: SweepCell, execution: Execution) -> bool:
+    return stored.status != "done" or (execution.keep_weights and stored.run_folder is None)
 
 
 def _damage(stored: SweepCell) -> str | None:
@@ -81,44 +82,46 @@ def _damage(stored: SweepCell) -> str | None:
     return f"{stored.run_folder / RESULT} is missing or damaged"
 
 
-def execute(study: Study, folder: Path, options: Options, watch: Watcher = lambda *progress: None) -> int:
+def execute(study: Study, folder: Path, execution: Execution, watch: Watcher = lambda *progress: None) -> int:
     """Compute the cells that the folder lacks, and return how many those were."""
     cells = plan_cells(study)
     check_folder(folder)
     with ExitStack() as stack:
         client = None
-        if options.scheduler is not None:
+        if execution.scheduler is not None:
             from markovgen.sweeps.cluster import connect
 
-            client = stack.enter_context(connect(options.scheduler))
+            client = stack.enter_context(connect(execution.scheduler))
         else:
-            _check_this_machine(options)
+            _check_this_machine(execution)
         writer = stack.enter_context(claim_sweep(folder))
         entries = [cell.entry() for cell in cells]
         writer.write_index(study.name, study.tables(), numerics.NUMERICS, entries, input_files(study))
-        kept = {cell.key for cell in cells if (folder / RUNS / cell.key).is_dir()}  # these get their weights back
-        needed, whole = _take_stock(cells, writer, options)
+        had_weights = {cell.key for cell in cells if (folder / RUNS / cell.key).is_dir()}
+        needed, done = _take_stock(cells, writer, execution)
         if needed:
             stack.enter_context(warnings.catch_warnings())
             warnings.filterwarnings("ignore", "A worker stopped while")  # joblib renews one whose memory has grown
-            outcomes, workers = _start(list(needed.values()), kept, options, client)
-            _store(stack.enter_context(closing(outcomes)), needed, whole, writer, _Clock(needed, workers, watch))
+            outcomes, workers = _start(list(needed.values()), had_weights, execution, client)
+            stack.enter_context(closing(outcomes))
+            clock = Clock({key: cell.estimate.seconds for key, cell in needed.items()}, workers, watch)
+            _store(outcomes, needed, done, writer, clock)
     return len(needed)
 
 
-def _check_this_machine(options: Options) -> None:
-    if not options.here:
+def _check_this_machine(execution: Execution) -> None:
+    if not execution.in_this_process:
         require_psutil()
-    if options.device == "cuda" and options.here:
+    if execution.device == "cuda" and execution.in_this_process:
         from markovgen.learning.device import resolve_device
 
-        resolve_device(options.device)
-    elif options.device == "cuda":
-        usable_gpus(options.device)
+        resolve_device(execution.device)
+    elif execution.device == "cuda":
+        usable_gpus(execution.device)
 
 
 def _take_stock(
-    cells: list[PlannedCell], writer: SweepWriter, options: Options
+    cells: list[PlannedCell], writer: SweepWriter, execution: Execution
 ) -> tuple[dict[str, PlannedCell], set[str]]:
     """The cells to compute, and the keys of those that are done. What cannot be used is set aside.
 
@@ -126,87 +129,81 @@ def _take_stock(
     a sweep that is interrupted meanwhile still knows to mend them.
     """
     by_key = {cell.key: cell for cell in cells}
-    needed, whole, reasons = {}, set(), Counter[str]()
+    needed = {}
+    done = set()
+    reasons = Counter[str]()
     for key, cell in by_key.items():
         stored = read_cell(writer.folder, cell.entry(), numerics.NUMERICS)
         if stored.status == "done":
-            whole.add(key)
+            done.add(key)
         elif stored.status != "failed":
             writer.set_aside(key)
-            reasons.update([stored.error] if stored.error else [])
+            if stored.error:
+                reasons[stored.error] += 1
         damage = _damage(stored)
         if damage:
             warnings.warn(f"cell {key} is computed again for its paths and weights: {damage}", stacklevel=1)
-        if damage or _is_lacking(stored, options):
+        if damage or _is_lacking(stored, execution):
             needed[key] = cell
     for reason, count in reasons.items():
         which = "a stored cell is" if count == 1 else f"{count} stored cells are"
         warnings.warn(f"{which} moved to {writer.folder / SET_ASIDE} and computed again: {reason}", stacklevel=1)
-    if others := sum(file.stem not in by_key for file in (writer.folder / CELLS).glob("*.json")):
+    others = sum(file.stem not in by_key for file in (writer.folder / CELLS).glob("*.json"))
+    if others:
         warnings.warn(f"stored cells outside this grid are kept, and left out of its results: {others}", stacklevel=1)
-    return needed, whole
+    return needed, done
 
 
 def _start(
-    cells: list[PlannedCell], kept: set[str], options: Options, client: Any
+    cells: list[PlannedCell], had_weights: set[str], execution: Execution, client: Any
 ) -> tuple[Generator[Outcome, None, None], int]:
     """The outcomes to come, and the number of workers."""
     cells = sorted(cells, key=lambda cell: -cell.estimate.seconds)  # so that no long cell is left to run alone
     remote = client is not None
-    orders = [
-        Order(cell, numerics.NUMERICS, options.device, options.keep_weights or cell.key in kept, remote)
-        for cell in cells
-    ]
+    assignments = []
+    for cell in cells:
+        keep_weights = execution.keep_weights or cell.key in had_weights
+        assignments.append(Assignment(cell, numerics.NUMERICS, execution.device, keep_weights, remote))
     if remote:
         from markovgen.sweeps.cluster import run_on_cluster
 
         workers = max(len(client.nthreads()), 1)
-        return run_on_cluster(orders, options.jobs, client), min(workers, options.jobs or workers)
-    if options.here:
-        return run_here(orders), 1
+        return run_on_cluster(assignments, execution.jobs, client), min(workers, execution.jobs or workers)
+    if execution.in_this_process:
+        return run_here(assignments), 1
+    jobs = execution.jobs or _default_jobs(execution.device)
+    return run_locally(assignments, jobs), jobs
+
+
+def _default_jobs(device: str) -> int:
+    """One for each GPU, or else for each core."""
     from joblib import cpu_count
 
-    jobs = options.jobs or (options.device != "cpu" and usable_gpus(options.device)) or cpu_count()
-    return run_locally(orders, jobs), jobs
-
-
-class _Clock:
-    """The time left: the estimates of the cells to come, scaled by how those of the finished ones turned out."""
-
-    def __init__(self, needed: dict[str, PlannedCell], workers: int, watch: Watcher) -> None:
-        self._left = {key: cell.estimate.seconds for key, cell in needed.items()}
-        self._total, self._workers, self._watch = len(needed), workers, watch
-        self._estimated = self._taken = 0.0
-        watch(0, self._total, START_SECONDS + self._seconds_left())
-
-    def tick(self, outcome: Outcome) -> None:
-        estimated = self._left.pop(outcome.key, 0.0)
-        ended, taken = self._total - len(self._left), outcome.seconds
-        if ended <= self._workers:  # a worker's first cell also loads the kernels
-            taken = max(taken - START_SECONDS, min(taken, estimated))
-        if not outcome.error:
-            self._estimated, self._taken = self._estimated + estimated, self._taken + taken
-        self._watch(ended, self._total, self._seconds_left())
-
-    def _seconds_left(self) -> float:
-        pace = self._taken / self._estimated if self._estimated else 1.0
-        return pace * max([sum(self._left.values()) / self._workers, *self._left.values()])
+    gpus = 0 if device == "cpu" else usable_gpus(device)
+    return gpus or cpu_count()
 
 
 def _store(
-    outcomes: Iterator[Outcome], needed: dict[str, PlannedCell], whole: set[str], writer: SweepWriter, clock: _Clock
+    outcomes: Iterator[Outcome], needed: dict[str, PlannedCell], done: set[str], writer: SweepWriter, clock: Clock
 ) -> None:
-    said = set[str]()
+    warned = set[str]()
     for outcome in outcomes:
         cell = needed[outcome.key]
-        if outcome.error and cell.key in whole:  # it ran again only for its weights
+        if outcome.error and cell.key in done:  # it ran again only for its weights
             warnings.warn(f"cell {cell.key} keeps its rows, but has no usable weights: {outcome.error}", stacklevel=1)
         else:
-            record = {"numerics": numerics.NUMERICS, "sources": cell.digests(), "threads": THREADS}
-            record |= {"seconds": outcome.seconds, "error": outcome.error, "document": outcome.document}
-            writer.write_cell(cell.key, record, outcome.run_files)
+            record = CellRecord(
+                key=cell.key,
+                numerics=numerics.NUMERICS,
+                sources=cell.digests(),
+                threads=THREADS,
+                seconds=outcome.seconds,
+                error=outcome.error,
+                document=outcome.document,
+            )
+            writer.write_cell(record, outcome.run_files)
         for message in outcome.warnings:
-            if message not in said:
-                said.add(message)
+            if message not in warned:
+                warned.add(message)
                 warnings.warn(message, stacklevel=1)
         clock.tick(outcome)

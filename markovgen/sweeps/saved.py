@@ -4,9 +4,12 @@ import os
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from markovgen.common.disk import replace_file
+from markovgen.common.documents import to_json
+from markovgen.common.strict_json import Json
+from markovgen.common.text import count
 from markovgen.sweeps.inputs import sweep_inputs
 from markovgen.sweeps.storage import SweepCell, machines, read_sweep
 from markovgen.sweeps.table import csv_bytes, labelled, to_table
@@ -19,19 +22,20 @@ class SavedSweep:
     """`cells` has every point of the grid, in order. The rows, checks and table are of the cells that are done."""
 
     def __init__(self, folder: Path) -> None:
-        record = read_sweep(folder)
+        self._contents = read_sweep(folder)
         self.folder = folder.resolve()
-        self.study, self.cells = record.study, record.cells
+        self.study = to_json(self._contents.study)
+        self.cells = self._contents.cells
 
     def __repr__(self) -> str:
         return f"load_sweep({str(self.folder)!r})"
 
     @cached_property
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Json]:
         return list(labelled(self.cells, "rows"))
 
     @cached_property
-    def checks(self) -> list[dict[str, Any]]:
+    def checks(self) -> list[Json]:
         return list(labelled(self.cells, "checks"))
 
     def table(self) -> "pd.DataFrame":
@@ -50,18 +54,38 @@ class SavedSweep:
         replace_file(output, content)
 
 
-def gaps(cells: list[SweepCell]) -> str | None:
+def status_sentence(cells: list[SweepCell]) -> str:
+    """As in "4 cells: 3 done, 1 failed."."""
+    return f"{count(len(cells), 'cell')}: {_by_status(cells)}."
+
+
+def verdict_counts(cells: list[SweepCell]) -> dict[str, Counter[str]]:
+    """For each check, the number of cells with each verdict."""
+    counts: dict[str, Counter[str]] = {}
+    for cell in cells:
+        for name, verdict in cell.verdicts.items():
+            counts.setdefault(name, Counter())[verdict] += 1
+    return counts
+
+
+def _by_status(cells: list[SweepCell]) -> str:
+    statuses = Counter(cell.status for cell in cells)
+    return ", ".join(f"{amount} {status}" for status, amount in statuses.items())
+
+
+def absence_warning(cells: list[SweepCell]) -> str | None:
     """A line on the cells that have no rows, if there are any."""
     lacking = [cell for cell in cells if cell.status != "done"]
     if not lacking:
         return None
-    counts = ", ".join(f"{count} {status}" for status, count in Counter(cell.status for cell in lacking).items())
+    counts = _by_status(lacking)
     reason = next((f" (for one: {cell.error})" for cell in lacking if cell.error), "")
     return f"no rows for {len(lacking)} of {len(cells)} cells: {counts}{reason}; running the study again computes them"
 
 
-def mixtures(cells: list[SweepCell]) -> str | None:
+def mixture_warning(cells: list[SweepCell]) -> str | None:
     """A line on what differs between the machines that the cells ran on, if anything does."""
-    seen = machines(cells)
-    mixed = "; ".join(f"{name} {' and '.join(sorted(values))}" for name, values in seen.items() if len(values) > 1)
-    return f"the cells did not all run alike ({mixed}); the table has a column for each" if mixed else None
+    mixed = [f"{name} {' and '.join(sorted(values))}" for name, values in machines(cells).items() if len(values) > 1]
+    if not mixed:
+        return None
+    return f"the cells ran on different devices or versions ({'; '.join(mixed)}); the table has a column for each"

@@ -21,7 +21,7 @@ _CODE = re.compile(r".+\.py:\w+")
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFiles:
     folder: str
     reference: str  # FILE or FILE.py:NAME, within the folder
     files: dict[str, bytes]  # by path within the folder
@@ -42,28 +42,36 @@ class Source:
 
 def references(settings: Mapping[str, Any]) -> dict[str, str]:
     """The settings that name a file."""
-    return {
-        name: value
-        for name, value in settings.items()
-        if isinstance(value, str) and (value not in EXAMPLES if name == "table" else _CODE.fullmatch(value))
-    }
+    return {name: value for name, value in settings.items() if _names_a_file(name, value)}
 
 
-def read_source(reference: str, start: Path) -> Source:
+def _names_a_file(setting: str, value: Any) -> bool:
+    if not isinstance(value, str):
+        return False
+    if setting == "table":
+        return value not in EXAMPLES
+    return _CODE.fullmatch(value) is not None
+
+
+def read_source(reference: str, start: Path) -> SourceFiles:
     """A relative path starts from `start`."""
-    name, colon, attribute = reference.rpartition(":") if _CODE.fullmatch(reference) else (reference, "", "")
+    is_code = _CODE.fullmatch(reference) is not None
+    name = reference.rpartition(":")[0] if is_code else reference
     file = (start / Path(name).expanduser()).resolve()
     files: dict[str, bytes] = {}
     waiting = [file]
     while waiting:
         path = waiting.pop()
-        if (relative := path.relative_to(file.parent).as_posix()) not in files:
-            try:
-                files[relative] = path.read_bytes()
-            except OSError as error:
-                raise InputError(f"cannot read {path} ({error.strerror}); a path starts at the study's file") from None
-            waiting += _imported_files(files[relative], file.parent) if attribute else []
-    return Source(str(file.parent), file.name + colon + attribute, files)
+        relative = path.relative_to(file.parent).as_posix()
+        if relative in files:
+            continue
+        try:
+            files[relative] = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot read {path} ({error.strerror}); a path starts at the study's file") from None
+        if is_code:
+            waiting += _imported_files(files[relative], file.parent)
+    return SourceFiles(str(file.parent), file.name + reference.removeprefix(name), files)
 
 
 def input_files(study: Study) -> list[Path]:
@@ -84,7 +92,7 @@ def input_files(study: Study) -> list[Path]:
 
 @contextmanager
 def located(
-    settings: Mapping[str, Any], sources: Mapping[str, Source], copy: Literal["never", "if changed", "always"]
+    settings: Mapping[str, Any], sources: Mapping[str, SourceFiles], copy: Literal["never", "if changed", "always"]
 ) -> Iterator[dict[str, Any]]:
     """The settings, with each reference turned to the original files or to a copy of them as they were read.
 
@@ -124,7 +132,10 @@ def _imported_files(code: bytes, folder: Path) -> list[Path]:
     nodes = [node for statement in _statements(code) for node in ast.walk(statement)]
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
-    found: list[Path] = []
+    files: list[Path] = []
     for top in {name.partition(".")[0] for name in names} - {"markovgen", "simulators"}:
-        found += (folder / top).rglob("*.py") if (folder / top).is_dir() else folder.glob(f"{top}.py")
-    return found
+        if (folder / top).is_dir():
+            files += (folder / top).rglob("*.py")
+        else:
+            files += folder.glob(f"{top}.py")
+    return files

@@ -1,23 +1,40 @@
-"""Read a sweep's folder. docs/sweeps.md describes its files."""
+"""Read a sweep's folder."""
 
-import hashlib
-import json
 import os
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
-from markovgen.common.strict_json import Json, dumps
+from markovgen.common.documents import Malformed
+from markovgen.common.strict_json import Json
 from markovgen.common.versions import read_versioned
+from markovgen.runs.document import typed_document
+from markovgen.sweeps.document import (
+    FORMAT,
+    KIND,
+    CellRecord,
+    IndexEntry,
+    StudyTables,
+    SweepIndex,
+    typed_cell,
+    typed_index,
+)
 from simulators.errors import InputError
 
-FORMAT = 1
-KIND = "markovgen sweep"
-INDEX, CELLS, RUNS, SET_ASIDE = "sweep.json", "cells", "runs", "set-aside"
+INDEX = "sweep.json"
+CELLS = "cells"
+RUNS = "runs"
+SET_ASIDE = "set-aside"
 Status = Literal["done", "failed", "missing", "stale"]
-_SEALED = re.compile(rb'\{"sha256": "([0-9a-f]{64})", "cell": (.*)\}\s*', re.DOTALL)
+
+
+class Machine(TypedDict, total=False):
+    """Where a cell ran."""
+
+    device: str
+    threads: int
+    versions: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -26,13 +43,14 @@ class SweepCell:
 
     folder: Path = field(repr=False)
     key: str
-    axes: dict[str, Any]
-    settings: dict[str, Any] = field(repr=False)  # all of them, defaults included
+    axes: Json
+    settings: Json = field(repr=False)  # all of them, defaults included
     status: Status
     error: str | None = None  # why it is not done; None if it has just not been run
     verdicts: dict[str, str] = field(default_factory=dict, repr=False)
-    machine: dict[str, Any] = field(default_factory=dict, repr=False)  # device, threads and versions
+    machine: Machine = field(default_factory=Machine, repr=False)
     seconds: float = field(default=0.0, repr=False)
+    kappa: float | None = field(default=None, repr=False)  # a table of data has none
 
     @property
     def document(self) -> Json | None:
@@ -40,13 +58,14 @@ class SweepCell:
         if self.status != "done":
             return None
         file = cell_file(self.folder, self.key)
+        changed = InputError(f"{file} has changed since the sweep was opened; open it again")
         try:
-            record = unseal(file.read_bytes())
+            record = typed_cell(file.read_bytes())
         except (OSError, ValueError):
-            record = {}
-        if record.get("seconds") != self.seconds:
-            raise InputError(f"{file} has changed since the sweep was opened; open it again")
-        return record["document"]
+            raise changed from None
+        if record.seconds != self.seconds:
+            raise changed
+        return record.document
 
     @property
     def run_folder(self) -> Path | None:
@@ -56,103 +75,116 @@ class SweepCell:
 
 
 @dataclass(frozen=True)
-class SweepRecord:
+class SweepContents:
+    """A sweep's index, with the state of each cell. It holds no rows, so it stays small."""
+
     folder: Path
     name: str
-    study: dict[str, Any]  # the tables run, grid, case and report
-    numerics: int
+    study: StudyTables
     cells: list[SweepCell]  # in the grid's order
-
-
-def machines(cells: Iterable[SweepCell]) -> dict[str, list[str]]:
-    """For "device" and for each library, the distinct values among the cells that are done."""
-    seen: dict[str, dict[str, None]] = {}
-    for machine in (cell.machine for cell in cells if cell.machine):
-        for name, value in {"device": machine["device"], **machine["versions"]}.items():
-            seen.setdefault(name, {})[value] = None
-    return {name: list(values) for name, values in seen.items()}
-
-
-def is_sweep(folder: str | os.PathLike[str]) -> bool:
-    return Path(folder, INDEX).is_file()
-
-
-def read_sweep(folder: str | os.PathLike[str]) -> SweepRecord:
-    """A cell is judged against the numerics that the sweep was last run with, so an old sweep opens whole."""
-    folder = Path(folder).expanduser()
-    index = read_index(folder)
-    try:
-        cells = [read_cell(folder.resolve(), entry, index["numerics"]) for entry in index["cells"]]
-        return SweepRecord(folder, index["name"], index["study"], index["numerics"], cells)
-    except (KeyError, TypeError):
-        raise _damaged_index(folder) from None
-
-
-def read_index(folder: Path) -> dict[str, Any]:
-    file = folder / INDEX
-    if not (index := read_versioned(file, FORMAT, of="a sweep", damaged=_damaged_index(folder), kind=KIND)):
-        raise InputError(f"{file} was not written by markovgen; give another folder")
-    return index
 
 
 class DamagedIndex(InputError):
     """The index holds nothing that the study does not, so running the study again mends it."""
 
 
-def _damaged_index(folder: Path) -> DamagedIndex:
-    return DamagedIndex(f"{folder / INDEX} is damaged; run the study on this folder again, which keeps its cells")
-
-
-def read_cell(folder: Path, entry: Mapping[str, Any], numerics: int) -> SweepCell:
-    """What is stored for one entry of the index."""
-    file, known = cell_file(folder, entry["key"]), (folder, entry["key"], entry["axes"], entry["settings"])
-    try:
-        record = unseal(file.read_bytes())
-    except FileNotFoundError:
-        return SweepCell(*known, "missing")
-    except OSError as error:
-        raise InputError(f"cannot read {file} ({error.strerror}); make it readable, or remove it") from None
-    except ValueError:
-        return SweepCell(*known, "missing", f"{file} is truncated or damaged")
-    if record["key"] != entry["key"]:
-        return SweepCell(*known, "missing", f"{file} holds another cell")
-    if record["error"]:
-        return SweepCell(*known, "failed", record["error"])
-    if record["numerics"] != numerics:
-        return SweepCell(*known, "stale", f"computed with version {record['numerics']} of the numerics, not {numerics}")
-    if record["sources"] != entry["sources"]:
-        return SweepCell(*known, "stale", f"computed before a change to {', '.join(entry['sources'])}")
-    document = record["document"]
-    if changed := disagreements(document["settings"], entry["settings"]):
-        return SweepCell(*known, "stale", f"computed with another default for {', '.join(changed)}")
-    machine = {"device": document["device"], "threads": record["threads"], "versions": document["versions"]}
-    verdicts = {check["name"]: check["verdict"] for check in document["checks"]}
-    return SweepCell(*known, "done", None, verdicts, machine, record["seconds"])
-
-
-def disagreements(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    """The settings that both have, with different values. One that only a later release has is no disagreement."""
-    found = []
-    for name in (name for name in new if name in old):
-        if isinstance(old[name], Mapping) and isinstance(new[name], Mapping):
-            found += [f"{name}.{key}" for key in disagreements(old[name], new[name])]
-        elif old[name] != new[name]:
-            found.append(name)
-    return found
+def is_sweep(folder: str | os.PathLike[str]) -> bool:
+    return Path(folder, INDEX).is_file()
 
 
 def cell_file(folder: Path, key: str) -> Path:
     return folder / CELLS / f"{key}.json"
 
 
-def seal(record: Mapping[str, Any]) -> bytes:
-    """JSON with a digest, since a damaged digit would still parse."""
-    body = dumps(record).encode()
-    return b'{"sha256": "%s", "cell": %s}\n' % (hashlib.sha256(body).hexdigest().encode(), body)
+def read_sweep(folder: str | os.PathLike[str]) -> SweepContents:
+    """A cell is judged against the numerics that the sweep was last run with, so an old sweep opens whole."""
+    folder = Path(folder).expanduser()
+    index = read_index(folder)
+    resolved = folder.resolve()
+    cells = [read_cell(resolved, entry, index.numerics) for entry in index.cells]
+    return SweepContents(folder, index.name, index.study, cells)
 
 
-def unseal(data: bytes) -> dict[str, Any]:
-    match = _SEALED.fullmatch(data)
-    if not match or hashlib.sha256(match[2]).hexdigest().encode() != match[1]:
-        raise ValueError("the digest does not match")
-    return json.loads(match[2])
+def read_index(folder: Path) -> SweepIndex:
+    file = folder / INDEX
+    remedy = "run the study on this folder again, which keeps its cells"
+    stored = read_versioned(file, FORMAT, of="a sweep", damaged=DamagedIndex(f"{file} is damaged; {remedy}"), kind=KIND)
+    if not stored:
+        raise InputError(f"{file} was not written by markovgen; give another folder")
+    try:
+        return typed_index(stored)
+    except Malformed as error:
+        raise DamagedIndex(f"{file} is damaged ({error}); {remedy}") from None
+
+
+def read_cell(folder: Path, entry: IndexEntry, numerics: int) -> SweepCell:
+    """What is stored for one entry of the index. A damaged cell counts as missing, so it is computed again."""
+    file = cell_file(folder, entry.key)
+    missing = SweepCell(folder, entry.key, entry.axes, entry.settings, "missing")
+    try:
+        record = typed_cell(file.read_bytes())
+        if record.key != entry.key:
+            return replace(missing, error=f"{file} holds another cell")
+        return _judged(missing, record, entry, numerics)
+    except FileNotFoundError:
+        return missing
+    except OSError as error:
+        raise InputError(f"cannot read {file} ({error.strerror}); make it readable, or remove it") from None
+    except Malformed as error:
+        return replace(missing, error=f"{file} is damaged ({error})")
+    except ValueError:
+        return replace(missing, error=f"{file} is truncated or damaged")
+
+
+def _judged(cell: SweepCell, record: CellRecord, entry: IndexEntry, numerics: int) -> SweepCell:
+    """The cell as failed, stale or done."""
+
+    def stale(reason: str) -> SweepCell:
+        return replace(cell, status="stale", error=reason)
+
+    if record.error:
+        return replace(cell, status="failed", error=record.error)
+    if record.numerics != numerics:
+        return stale(f"computed with version {record.numerics} of the numerics, not {numerics}")
+    if record.sources != entry.sources:
+        return stale(f"computed before a change to {', '.join(entry.sources)}")
+    if record.document is None:
+        raise Malformed("is missing", "document")
+    document = typed_document(record.document)
+    changed = disagreements(record.document["settings"], entry.settings)  # as stored, without what the upgrade adds
+    if changed:
+        return stale(f"computed with another default for {', '.join(changed)}")
+    return replace(
+        cell,
+        status="done",
+        verdicts={check.name: check.verdict for check in document.checks},
+        machine=Machine(device=document.device, threads=record.threads, versions=document.versions),
+        seconds=record.seconds,
+        kappa=document.process.kappa,
+    )
+
+
+def disagreements(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """The settings that both have, with different values. One that only a later release has is no disagreement."""
+    names = []
+    for name in new:
+        if name not in old:
+            continue
+        if isinstance(old[name], Mapping) and isinstance(new[name], Mapping):
+            names += [f"{name}.{key}" for key in disagreements(old[name], new[name])]
+        elif old[name] != new[name]:
+            names.append(name)
+    return names
+
+
+def machines(cells: Iterable[SweepCell]) -> dict[str, list[str]]:
+    """For "device" and for each library, the distinct values among the cells that are done."""
+    seen: dict[str, list[str]] = {}
+    for cell in cells:
+        if cell.status != "done":
+            continue
+        for name, value in {"device": cell.machine["device"], **cell.machine["versions"]}.items():
+            values = seen.setdefault(name, [])
+            if value not in values:
+                values.append(value)
+    return seen

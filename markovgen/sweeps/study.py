@@ -12,6 +12,7 @@ from typing import Any
 
 from markovgen.composition.targets import DRAWN
 from markovgen.runs.plan import DECLARED
+from markovgen.sweeps.document import StudyTables
 from simulators import PROCESSES
 from simulators.errors import InputError, check_choice
 
@@ -64,11 +65,14 @@ class Study:
         for label, case in (self.cases or {"": {}}).items():
             for values in itertools.product(*self.grid.values()):
                 axes = dict(zip(self.grid, values, strict=True))
-                yield ({CASE: label} if label else {}) | axes, nest(self.run | case | flatten(axes))
+                settings = nest(self.run | case | flatten(axes))
+                if label:
+                    axes = {CASE: label} | axes
+                yield axes, settings
 
-    def tables(self) -> dict[str, Any]:
+    def tables(self) -> StudyTables:
         cases = [{"label": label, **nest(case)} for label, case in self.cases.items()]
-        return {"run": nest(self.run), "grid": self.grid, "case": cases, "report": self.report}
+        return StudyTables(nest(self.run), self.grid, cases, self.report)
 
 
 def read_study(study: str | os.PathLike[str] | Mapping[str, Any]) -> Study:
@@ -89,11 +93,15 @@ def flatten(settings: Mapping[str, Any]) -> Settings:
     """Each entry of a table under a dotted name of its own."""
     flat: Settings = {}
     for name, value in settings.items():
-        flat |= {f"{name}.{key}": each for key, each in value.items()} if isinstance(value, Mapping) else {name: value}
+        if isinstance(value, Mapping):
+            flat |= {f"{name}.{key}": each for key, each in value.items()}
+        else:
+            flat[name] = value
     return flat
 
 
 def nest(flat: Settings) -> Settings:
+    """The inverse of `flatten`."""
     settings: Settings = {}
     for name, value in flat.items():
         table, dot, key = name.partition(".")
@@ -111,23 +119,31 @@ def _parse(tables: Mapping[str, Any], name: str, folder: Path) -> Study:
         if key in DECLARED:
             raise InputError(f"{key} is outside any table; put it under [run] or [grid]")
         check_choice("table", key, TABLES)
-    run, grid = (_leaves(f"[{key}]", tables.get(key, {})) for key in ("run", "grid"))
-    cases, report = _cases(tables.get("case", [])), tables.get("report", {})
+    run = _leaves("[run]", tables.get("run", {}))
+    grid = _leaves("[grid]", tables.get("grid", {}))
+    cases = _cases(tables.get("case", []))
+    report = tables.get("report", {})
     if not isinstance(report, Mapping):
         raise InputError(f"[report] must be a table; got {report!r}")
     if not (run or grid or cases):
         raise InputError("the study is empty; give it a [run] table of settings and a [grid] table of lists")
+    _check_axes(grid, len(cases))
+    _check_overlaps(grid, {"[run]": run} | {f"case {label!r}": case for label, case in cases.items()})
+    return Study(name, folder, run, grid, cases, _builtin("[report]", report))
+
+
+def _check_axes(grid: Settings, cases: int) -> None:
+    sizes = {CASE: cases} if cases else {}
     for key, values in grid.items():
         if not isinstance(values, list):
             raise InputError(f"{key} in [grid] must be a list; got {values!r}. A fixed value belongs in [run]")
         if not values:
             raise InputError(f"{key} in [grid] is an empty list; give it a value, or remove it")
-    sizes = ({CASE: len(cases)} if cases else {}) | {key: len(values) for key, values in grid.items()}
-    if (count := math.prod(sizes.values())) > MAX_CELLS:
+        sizes[key] = len(values)
+    count = math.prod(sizes.values())
+    if count > MAX_CELLS:
         factors = " × ".join(f"{size:,} of {key}" for key, size in sizes.items())
         raise InputError(f"the grid has {count:,} cells ({factors}), over the limit of {MAX_CELLS:,}; shorten an axis")
-    _check_overlaps(grid, {"[run]": run} | {f"case {label!r}": case for label, case in cases.items()})
-    return Study(name, folder, run, grid, cases, _builtin("[report]", report))
 
 
 def _check_overlaps(grid: dict[str, list[Any]], fixed: dict[str, Settings]) -> None:
@@ -160,22 +176,30 @@ def _leaves(where: str, table: Any) -> Settings:
     if not isinstance(table, Mapping):
         raise InputError(f"{where} must be a table of settings; got {table!r}")
     leaves = {}
-    tables = [name for name, declared in DECLARED.items() if declared.rule.form is dict]
     for written, value in table.items():
-        setting, dot, rest = str(written).partition(".")
-        if setting in ("jobs", "device", "out", "scheduler"):
-            raise InputError(f"{setting} in {where} is no setting of a run; give it as --{setting}")
-        if setting.replace("-", "_") not in DECLARED:
-            if meant := " or ".join(map(repr, _as_parameter(setting.replace("-", "_")))):
-                raise InputError(f"unknown key in {where} {setting!r}; did you mean {meant}?")
-            check_choice(f"key in {where}", setting, DECLARED)
-        if isinstance(value, Mapping) and not value and (where == "[grid]" or setting.replace("-", "_") not in tables):
+        spelled, dot, rest = str(written).partition(".")
+        setting = _known_setting(where, spelled)
+        may_be_empty = where != "[grid]" and DECLARED[setting].rule.form is dict
+        if isinstance(value, Mapping) and not value and not may_be_empty:
             raise InputError(f"{written} in {where} is an empty table; give it a value, or remove it")
-        for name, leaf in flatten({setting.replace("-", "_") + dot + rest: value}).items():
+        for name, leaf in flatten({setting + dot + rest: value}).items():
             if name in leaves:
                 raise InputError(f"{name} is given twice in {where}; keep one")
             leaves[name] = _builtin(f"{name} in {where}", leaf)
     return leaves
+
+
+def _known_setting(where: str, spelled: str) -> str:
+    """The setting's name, which a study may spell with hyphens."""
+    if spelled in ("jobs", "device", "out", "scheduler"):
+        raise InputError(f"{spelled} in {where} is no setting of a run; give it as --{spelled}")
+    setting = spelled.replace("-", "_")
+    if setting in DECLARED:
+        return setting
+    meant = " or ".join(map(repr, _as_parameter(setting)))
+    if meant:
+        raise InputError(f"unknown key in {where} {spelled!r}; did you mean {meant}?")
+    return check_choice(f"key in {where}", spelled, DECLARED)
 
 
 def _as_parameter(name: str) -> list[str]:

@@ -1,10 +1,11 @@
 """A sweep's cells as flat rows, as one pandas table, and as CSV or parquet."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+from markovgen.common.frames import data_frame
+from markovgen.common.strict_json import Json
 from markovgen.common.text import formula_safe
 from markovgen.runs.records import Scenario
 from markovgen.sweeps.storage import SweepCell
@@ -17,36 +18,26 @@ ALWAYS = ("process", "seed")
 IN_ROWS = tuple(item.name for item in fields(Scenario))  # lists in a run's settings, of which each row has one value
 
 
-def labelled(cells: Sequence[SweepCell], part: str, machine: bool = False) -> Iterator[dict[str, Any]]:
-    """The "rows" or "checks" of the cells that are done, each led by what tells its cell from the others."""
-    names = _varying(cells)
-    listed = {name for cell in cells for name, value in cell.axes.items() if isinstance(value, list)}
+def labelled(cells: Sequence[SweepCell], part: Literal["rows", "checks"], machine: bool = False) -> Iterator[Json]:
+    """The rows or checks of the cells that are done, as they are stored, each led by what sets its cell apart."""
+    varying = _varying(cells)
+    axes_of_lists = {name for cell in cells for name, value in cell.axes.items() if isinstance(value, list)}
     for cell in cells:
-        if (document := cell.document) is None or not document[part]:
+        document = cell.document
+        if document is None:
             continue
-        own, settings = set[str]().union(*document[part]), flatten(cell.settings)
-        lead: dict[str, Any] = {"cell": cell.key}
-        for name, value in cell.axes.items():
-            clashes = name in own and (name in listed or name not in IN_ROWS)
-            lead[f"grid.{name}" if clashes else name] = value
-        lead |= {name: _single(settings.get(name)) for name in names if name not in cell.axes and name not in own}
-        tail = {"kappa": document["process"]["kappa"], **_machine(cell)} if machine else {}
-        for each in document[part]:
-            yield lead | each | {name: value for name, value in tail.items() if name not in own}
+        records = document[part]
+        own_fields = {name for record in records for name in record}
+        lead = _lead(cell, own_fields, varying, axes_of_lists)
+        tail = {}
+        if machine:
+            tail = {name: value for name, value in _machine(cell).items() if name not in own_fields}
+        for record in records:
+            yield lead | record | tail
 
 
 def to_table(cells: Sequence[SweepCell]) -> "pd.DataFrame":
-    import pandas as pd
-
-    columns: dict[str, list[Any]] = {"cell": []}
-    for count, row in enumerate(labelled(cells, "rows", machine=True)):
-        row = flatten(row)
-        for name in row:
-            if name not in columns:
-                columns[name] = [None] * count
-        for name, values in columns.items():
-            values.append(row.get(name))
-    return pd.DataFrame({name: _column(name, values) for name, values in columns.items()})
+    return data_frame(map(flatten, labelled(cells, "rows", machine=True)), first="cell", text=[CASE])
 
 
 def csv_bytes(table: "pd.DataFrame") -> bytes:
@@ -60,9 +51,25 @@ def csv_bytes(table: "pd.DataFrame") -> bytes:
     return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\r\n").encode(errors="replace")
 
 
+def _lead(cell: SweepCell, own_fields: set[str], varying: list[str], axes_of_lists: set[str]) -> Json:
+    """The cell's key, its axes, and the other settings that vary. An axis that would hide a field becomes grid.NAME."""
+    lead: Json = {"cell": cell.key}
+    for name, value in cell.axes.items():
+        same_as_the_field = name in IN_ROWS and name not in axes_of_lists
+        if name in own_fields and not same_as_the_field:
+            name = f"grid.{name}"
+        lead[name] = value
+    settings = flatten(cell.settings)
+    for name in varying:
+        if name not in cell.axes and name not in own_fields:
+            lead[name] = _single(settings.get(name))
+    return lead
+
+
 def _varying(cells: Sequence[SweepCell]) -> list[str]:
-    """The settings that are not the same in all cells."""
-    names, first = dict.fromkeys(ALWAYS), flatten(cells[0].settings) if cells else {}
+    """ALWAYS, and the settings that are not the same in all cells."""
+    names = dict.fromkeys(ALWAYS)
+    first = flatten(cells[0].settings) if cells else {}
     for cell in cells:
         settings = flatten(cell.settings)
         names |= dict.fromkeys(name for name in first | settings if first.get(name) != settings.get(name))
@@ -70,24 +77,10 @@ def _varying(cells: Sequence[SweepCell]) -> list[str]:
 
 
 def _single(value: Any) -> Any:
+    """A list of one number or text stands for that value."""
     return value[0] if isinstance(value, list) and len(value) == 1 and not isinstance(value[0], list) else value
 
 
-def _machine(cell: SweepCell) -> dict[str, Any]:
+def _machine(cell: SweepCell) -> Json:
     versions = {f"version.{name}": version for name, version in cell.machine["versions"].items()}
-    return {"device": cell.machine["device"], "threads": cell.machine["threads"], **versions}
-
-
-def _column(name: str, values: list[Any]) -> Any:
-    """One type for a column, as parquet needs: numbers, truth values, or else text with any list as JSON."""
-    import pandas as pd
-
-    infinite = ("inf", "-inf") if name != CASE else ()
-    kinds = {float if value in infinite else type(value) for value in values if value is not None}
-    if kinds == {bool}:
-        return pd.array(values, dtype="boolean") if None in values else values
-    if kinds == {int} and None not in values:
-        return values
-    if kinds <= {int, float}:
-        return pd.Series([None if value is None else float(value) for value in values], dtype=float)
-    return [value if value is None or isinstance(value, str) else json.dumps(value) for value in values]
+    return {"kappa": cell.kappa, "device": cell.machine["device"], "threads": cell.machine["threads"], **versions}

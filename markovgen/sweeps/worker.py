@@ -5,7 +5,7 @@ import time
 import traceback
 import warnings
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from markovgen.common import numerics
@@ -26,7 +26,7 @@ _one_at_a_time = threading.Lock()  # limits on threads, warnings and imports bel
 
 
 @dataclass(frozen=True)
-class Order:
+class Assignment:
     """All that a worker needs for one cell."""
 
     cell: PlannedCell
@@ -46,37 +46,39 @@ class Outcome:
     seconds: float = 0.0
 
 
-def compute(order: Order, in_worker: bool = True) -> Outcome:
+def compute(assignment: Assignment, in_worker: bool = True) -> Outcome:
     """A failure is an outcome too: the other cells go on."""
     with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
         try:
-            document, files, seconds = _run(order, in_worker)
+            document, files, seconds = _run(assignment, in_worker)
         except (Exception, SystemExit) as error:
-            return Outcome(order.cell.key, _explain(error))
-    said = tuple(dict.fromkeys(str(each.message) for each in caught))
-    return Outcome(order.cell.key, None, document, files, said, seconds)
+            return Outcome(assignment.cell.key, _explain(error))
+    messages = tuple(dict.fromkeys(str(each.message) for each in caught))
+    return Outcome(assignment.cell.key, None, document, files, messages, seconds)
 
 
-def _run(order: Order, in_worker: bool) -> tuple[Json, dict[str, bytes], float]:
-    if order.numerics != numerics.NUMERICS:
-        raise ComputationError(other_numerics(numerics.NUMERICS, order.numerics))
+def _run(assignment: Assignment, in_worker: bool) -> tuple[Json, dict[str, bytes], float]:
+    if assignment.numerics != numerics.NUMERICS:
+        raise ComputationError(other_numerics(numerics.NUMERICS, assignment.numerics))
     from markovgen.learning.device import resolve_device
     from markovgen.runs.files import stored_form
     from markovgen.runs.pipeline import run_pipeline
 
-    cell = order.cell
+    cell = assignment.cell
     start = time.perf_counter()
-    written = references(cell.given)
-    place = own_device(order.device) if in_worker else nullcontext(resolve_device(order.device))
-    with located(cell.given, cell.sources, "always" if order.remote else "if changed") as settings, place as device:
+    written: Json = references(cell.given)
+    place = own_device(assignment.device) if in_worker else nullcontext(resolve_device(assignment.device))
+    files_here = located(cell.given, cell.sources, "always" if assignment.remote else "if changed")
+    with files_here as settings, place as device:
         with warnings.catch_warnings(action="ignore"):  # the plan has given these
             plan = plan_run(**settings)
-        if changed := disagreements(to_json(storable(plan.settings)) | written, cell.settings):
+        changed = disagreements(to_json(storable(plan.settings)) | written, cell.settings)
+        if changed:
             raise ComputationError(f"the worker has another default for {changed[0]}; install the same markovgen there")
         typed, arrays = stored_form(run_pipeline(plan, device, THREADS))
-    document = to_json(typed)
-    document["settings"] |= written  # a copy's path would mean nothing later
-    files = arrays | {RESULT: json_file(document)} if order.keep_weights else {}
+    as_written = replace(typed.settings, **written)  # a copy's path would mean nothing later
+    document = to_json(replace(typed, settings=as_written))
+    files = arrays | {RESULT: json_file(document)} if assignment.keep_weights else {}
     return document, files, time.perf_counter() - start
 
 

@@ -5,25 +5,15 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from markovgen.common.disk import LOCK, STAGING, is_full, make_staging, write_synced
+from markovgen.common.documents import to_json
 from markovgen.common.folder import FILES
 from markovgen.common.strict_json import json_file
-from markovgen.sweeps.storage import (
-    CELLS,
-    FORMAT,
-    INDEX,
-    KIND,
-    RUNS,
-    SET_ASIDE,
-    DamagedIndex,
-    cell_file,
-    read_index,
-    seal,
-)
+from markovgen.sweeps.document import CellRecord, IndexEntry, StudyTables, SweepIndex, seal
+from markovgen.sweeps.storage import CELLS, INDEX, RUNS, SET_ASIDE, DamagedIndex, cell_file, read_index
 from simulators.errors import ComputationError, InputError
 
 
@@ -37,8 +27,10 @@ def check_folder(folder: Path) -> None:
         except DamagedIndex:
             if not (folder / CELLS).is_dir():
                 raise InputError(f"{folder} holds an {INDEX} that is not a sweep's; use another --out") from None
-    elif not os.path.isdir(folder / CELLS) and (taken := [name for name in FILES if os.path.lexists(folder / name)]):
-        raise InputError(f"{folder} holds {taken[-1]} and is not a sweep's folder; use another --out")
+    elif not os.path.isdir(folder / CELLS):
+        taken = [name for name in FILES if os.path.lexists(folder / name)]
+        if taken:
+            raise InputError(f"{folder} holds {taken[-1]} and is not a sweep's folder; use another --out")
 
 
 @contextmanager
@@ -65,19 +57,21 @@ class SweepWriter:
         self.folder = folder
 
     def write_index(
-        self, name: str, study: dict[str, Any], numerics: int, entries: list[dict[str, Any]], inputs: Iterable[Path]
+        self, name: str, study: StudyTables, numerics: int, entries: list[IndexEntry], inputs: Iterable[Path]
     ) -> None:
-        index = {"kind": KIND, "format": FORMAT, "name": name, "numerics": numerics, "study": study, "cells": entries}
-        index["inputs"] = [self._path_to(file) for file in inputs]
-        data, file = json_file(index), self.folder / INDEX
+        paths = [self._path_to(file) for file in inputs]
+        index = SweepIndex(name=name, numerics=numerics, study=study, cells=entries, inputs=paths)
+        data = json_file(to_json(index))
+        file = self.folder / INDEX
         with self._saving():
             if not file.exists() or file.read_bytes() != data:
                 self._put(file, data)
 
-    def write_cell(self, key: str, record: Mapping[str, Any], run_files: Mapping[str, bytes]) -> None:
+    def write_cell(self, record: CellRecord, run_files: Mapping[str, bytes]) -> None:
         """The cell's own file goes first, so paths and weights never lie beside a cell that they are not from."""
+        key = record.key
         with self._saving():
-            self._put(cell_file(self.folder, key), seal({"format": FORMAT, "key": key, **record}))
+            self._put(cell_file(self.folder, key), seal(to_json(record)))
             if run_files:
                 staged = self.folder / STAGING / key
                 staged.mkdir()

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from markovgen import run_sweep, write_report
 from markovgen.cli import invoke
-from markovgen.findings import write_report
-from markovgen.findings.options import read_options
-from markovgen.sweeps import run_sweep
+from markovgen.findings.request import read_request
 from markovgen.sweeps.runner import survey
 from markovgen.sweeps.storage import cell_file, read_sweep
 from markovgen.sweeps.study import read_study
@@ -40,15 +39,15 @@ def stored(tmp_path_factory, hostile):
 def test_a_sweeps_report_names_what_is_absent_and_exports(stored, hostile, tmp_path, capsys):
     flags = "--markdown", "--pdf", "--latex", "--csv", "--json", "--analyses", "controls,rates,phases"
     assert invoke(["report", str(stored), "--out", str(tmp_path), *flags]) == 0
-    found = json.loads(capsys.readouterr().out)
-    assert found["headline"] == "The checks reject the one control, and no valid run."
-    assert found["findings"][:2] == [
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["headline"] == "The checks reject the only control, and no valid run."
+    assert printed["findings"][:2] == [
         "Left out as failed, 1 of 4 cells: explodes.",
         "Left out as not yet run, 1 of 4 cells: lost.",
     ]
-    assert found["findings"][2].startswith("The analysis phases needs")
-    assert set(map(Path, found["files"])) == {file for file in tmp_path.rglob("*") if file.is_file()}
-    assert {Path(file).suffix for file in found["files"]} == {".html", ".md", ".png", ".pdf", ".tex", ".csv"}
+    assert printed["findings"][2].startswith("The analysis phases needs")
+    assert set(map(Path, printed["files"])) == {file for file in tmp_path.rglob("*") if file.is_file()}
+    assert {Path(file).suffix for file in printed["files"]} == {".html", ".md", ".png", ".pdf", ".tex", ".csv"}
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert hostile in html.unescape(page)
     assert "<script" not in page
@@ -110,11 +109,11 @@ def test_refusals(stored, tmp_path, refusal):
 )
 def test_a_bad_report_table_is_refused(table, named):
     with pytest.raises(InputError, match=named):
-        read_options(table)
+        read_request(table)
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "experiments").glob("*.toml")), ids=lambda file: file.stem)
 def test_each_study_is_valid(file, tmp_path):
     study = read_study(file)
-    read_options(study.report)
+    read_request(study.report)
     assert survey(study, tmp_path)

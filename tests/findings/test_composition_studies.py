@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from markovgen import run_sweep
 from markovgen.cli import invoke
-from markovgen.findings.composition import ANALYSES
-from markovgen.findings.evidence import Evidence, Run
-from markovgen.findings.options import read_options
+from markovgen.findings.pages import sweep_pool
+from markovgen.findings.registry import COMPOSITION_ANALYSES
+from markovgen.findings.request import read_request
 from markovgen.runs.plan import plan_run
-from markovgen.sweeps import run_sweep
+from markovgen.sweeps.storage import read_sweep
 from markovgen.sweeps.study import read_study
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
@@ -25,7 +26,7 @@ def test_a_study_is_valid_and_avoids_the_seeds_that_chose_its_settings(file):
     seeds = {plan_run(**settings).settings.seed for _, settings in study.points()}
     assert len(seeds) >= 3
     assert seeds.isdisjoint({0, 1, 2, 100, 101})
-    assert read_options(study.report).analyses
+    assert read_request(study.report).analyses
 
 
 @pytest.mark.parametrize("file", PAPER_SIZE, ids=lambda file: file.stem)
@@ -34,7 +35,7 @@ def test_a_paper_size_study_passes_a_dry_run(file, tmp_path, capsys):
     captured, study = capsys.readouterr(), read_study(file)
     assert len(json.loads(captured.out)["cells"]) == len(list(study.points()))
     assert "warning" not in captured.err
-    assert read_options(study.report).analyses
+    assert read_request(study.report).analyses
 
 
 def test_figure_3_reuses_the_cells_of_figure_2():
@@ -51,12 +52,10 @@ def test_every_analysis_reads_a_real_sweep(tmp_path):
     cases = [case(str(nu), target_param={"nu": nu}) for nu in ([8, 8], [1, 8], [2, 0.5])]
     cases += [case("R", regulariser="complexity"), case("path", param={"a": 0.5}), case("group", target="symmetric")]
     sweep = run_sweep({"run": small | data, "case": cases}, out=tmp_path / "out", jobs=1, device="cpu")
-    evidence = Evidence([Run(cell.axes, cell.document) for cell in sweep.cells])
-    answers = {name: analysis.answer(evidence) for name, analysis in ANALYSES.items()}
+    pool = sweep_pool(read_sweep(sweep.folder))
+    answers = {name: analysis.answer(pool) for name, analysis in COMPOSITION_ANALYSES.items()}
     assert [name for name, answer in answers.items() if answer is None] == []
     assert not any("nan" in text.split() for answer in answers.values() for text in (answer.headline, *answer.findings))
     rows = sweep.table().query("case == '[8, 8]'").set_index("n")
-    [ratio] = [
-        row[6] for row in answers["network-bounds"].blocks[1].rows if "weight-decay" in row[1] and "F1" in row[2]
-    ]
+    [ratio] = [row[6] for row in answers["network-bounds"].parts[1].rows if "weight-decay" in row[1] and "F1" in row[2]]
     assert ratio == pytest.approx(rows["f1_bound"][64] / rows["gap"][64])

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save_file
 
 import markovgen as mg
 from markovgen.common import digests
-from markovgen.sweeps.storage import seal, unseal
+from markovgen.sweeps.document import seal, unseal
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SMALL = {"n": [16, 32], "replicas": 2, "steps": 5, "checks": "none", "effort": 0, "adversaries": 0}

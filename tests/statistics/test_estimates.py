@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.multitest import multipletests
 
-from markovgen.findings.exponents import pool
+from markovgen.findings.exponents import over_seeds
 from markovgen.statistics.estimates import LogAverages, mean_of_paths
 from markovgen.statistics.shares import holm, share_interval, share_p_value
 
@@ -89,7 +89,7 @@ def test_pooling_seeds_is_summarising_all_their_paths():
         ends = {"mean": values.mean(), "deviation": values.std(ddof=1)}
         return {"paths": len(values)} | {f"{name}_{end}": ends[name] for name in ends for end in ("lower", "upper")}
 
-    pooled = pool([pd.DataFrame([record(level[:20]), record(level[20:])]) for level in x.T], independent=True)
+    pooled = over_seeds([pd.DataFrame([record(level[:20]), record(level[20:])]) for level in x.T], independent=True)
     whole = summarised(x, independent=True)
     np.testing.assert_allclose(pooled.upper, whole.upper)
     np.testing.assert_allclose(pooled.spread, whole.spread)

@@ -64,9 +64,9 @@ class Bench:
 
     def run(self, *flags, status=0):
         """In this process. Returns the document and stderr."""
-        found = invoke(self.arguments("--jobs", "1", *flags))
+        returned = invoke(self.arguments("--jobs", "1", *flags))
         captured = self.capsys.readouterr()
-        assert found == status, captured.err
+        assert returned == status, captured.err
         assert "Traceback" not in captured.err
         return captured.out and json.loads(captured.out, parse_constant=pytest.fail), captured.err
 

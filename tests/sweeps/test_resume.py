@@ -9,13 +9,15 @@ import numpy as np
 import pytest
 
 import markovgen as mg
+from markovgen import load_sweep, run_sweep
 from markovgen.cli import invoke
 from markovgen.common import numerics
-from markovgen.sweeps import load_sweep, run_sweep
+from markovgen.runs.upgrade import LATER_SETTINGS
+from markovgen.sweeps.document import seal, unseal
 from markovgen.sweeps.plan import plan_cells
-from markovgen.sweeps.storage import read_sweep, seal, unseal
+from markovgen.sweeps.storage import read_sweep
 from markovgen.sweeps.study import read_study
-from markovgen.sweeps.worker import Order, compute
+from markovgen.sweeps.worker import Assignment, compute
 
 SMALL = {"n": 64, "replicas": 2, "steps": 5, "checks": "none", "effort": 0, "adversaries": 0}
 
@@ -74,7 +76,7 @@ def test_a_changed_default_is_stale_and_another_library_is_named(bench):
     bench.run()
     changes = [
         lambda document: document["settings"].update(batch=1),
-        lambda document: document["settings"].pop("batch"),  # as if stored before that setting existed
+        lambda document: [document["settings"].pop(name) for name in LATER_SETTINGS],  # as an earlier release stored it
         lambda document: document["versions"].update(torch="1.0"),
     ]
     for cell, change in zip(read_sweep("out").cells, changes, strict=True):
@@ -190,17 +192,17 @@ def test_a_table_travels_with_its_cell_and_an_edit_makes_it_stale(bench):
     (here,), (cell,) = run_sweep(study, out="out", jobs=1, device="cpu").cells, plan_cells(read_study(study))
     table.write_text(table.read_text().replace("a", "b", 9))
     for remote in (False, True):  # either way, from the content that was planned
-        outcome = compute(Order(cell, numerics.NUMERICS, "cpu", False, remote))
+        outcome = compute(Assignment(cell, numerics.NUMERICS, "cpu", False, remote))
         assert outcome.document["rows"] == here.document["rows"]
     with pytest.warns(UserWarning, match="before a change to data.csv"):
         run_sweep(study, out="out", jobs=1)
-    assert "of the numerics" in compute(Order(cell, numerics.NUMERICS + 1, "cpu", False, True)).error
+    assert "of the numerics" in compute(Assignment(cell, numerics.NUMERICS + 1, "cpu", False, True)).error
 
 
 def test_the_report_comes_last_and_its_failure_loses_nothing(bench, monkeypatch):
     bench.study("seed = [1]")
     with monkeypatch.context() as patch:
-        patch.setattr("markovgen.findings.write_report", lambda folder: 1 / 0)
+        patch.setattr("markovgen.findings.report.write_report", lambda folder: 1 / 0)
         document, said = bench.run("--report")
     assert len(document["rows"]) == 2
     assert "no new report (ZeroDivisionError" in said

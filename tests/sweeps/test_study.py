@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import markovgen as mg
+from markovgen import run_sweep
 from markovgen.common.settings import real, setting
 from markovgen.runs.settings import RunSettings
-from markovgen.sweeps import plan, run_sweep
+from markovgen.sweeps import plan
 from markovgen.sweeps.gpus import take_place
 from markovgen.sweeps.study import read_config, read_study
 
@@ -110,19 +111,19 @@ def test_a_study_from_windows_reads_the_same(tmp_path, encoding):
 
 
 def test_cases_cross_with_the_grid_and_override_the_run():
-    found = cells(
+    planned = cells(
         run={"param": {"start": 0.1}, "depth": 1},
         grid={"param": {"sigma": np.array([0.5, 2])}, "n": [64, [64, 128]]},
         case=[{"label": "a"}, {"label": "b", "depth": 3, "param": {"start": 0.2}}],
     )
-    assert [(c.settings["depth"], c.settings["param"], c.settings["n"]) for c in found] == [
+    assert [(c.settings["depth"], c.settings["param"], c.settings["n"]) for c in planned] == [
         (depth, {"sigma": sigma, "start": start}, n)
         for depth, start in ((1, 0.1), (3, 0.2))
         for sigma in (0.5, 2.0)
         for n in ([64], [64, 128])
     ]
-    assert found[-1].axes == {"case": "b", "param.sigma": 2.0, "n": [64, 128]}
-    assert len({cell.key for cell in found}) == 8
+    assert planned[-1].axes == {"case": "b", "param.sigma": 2.0, "n": [64, 128]}
+    assert len({cell.key for cell in planned}) == 8
 
 
 def test_a_key_ignores_spelling_and_defaults():
@@ -155,9 +156,9 @@ SETTINGS = st.fixed_dictionaries(
 
 @given(st.lists(SETTINGS, min_size=2, max_size=6))
 def test_keys_are_equal_just_when_the_runs_are(settings):
-    found = cells(case=[{"label": str(index), **each} for index, each in enumerate(settings)])
-    runs = [json.dumps(cell.settings) for cell in found]
-    keys = [cell.key for cell in found]
+    planned = cells(case=[{"label": str(index), **each} for index, each in enumerate(settings)])
+    runs = [json.dumps(cell.settings) for cell in planned]
+    keys = [cell.key for cell in planned]
     assert len(set(runs)) == len(set(keys)) == len(set(zip(runs, keys, strict=True)))
 
 

@@ -5,8 +5,8 @@ from importlib import metadata
 import pandas as pd
 import pytest
 
+from markovgen import run_sweep
 from markovgen.cli import invoke
-from markovgen.sweeps import run_sweep
 from markovgen.sweeps.table import csv_bytes
 
 LABELS = ['=HYPERLINK("x", "y")', "inf", 'κ, "slow"\nline']

@@ -14,7 +14,7 @@ from markovgen.sweeps.local import run_locally
 from markovgen.sweeps.plan import plan_cells
 from markovgen.sweeps.storage import read_sweep
 from markovgen.sweeps.study import read_study
-from markovgen.sweeps.worker import Order
+from markovgen.sweeps.worker import Assignment
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 
@@ -30,7 +30,7 @@ def is_gone(process):
 def test_an_early_end_stops_the_workers():
     (cell,) = plan_cells(read_study({"run": {"seed": 1}}))
     before = set(psutil.Process().children())
-    outcomes = run_locally([Order(cell, -1, "cpu", False, False)] * 3, 1)  # refused at once, for its numerics
+    outcomes = run_locally([Assignment(cell, -1, "cpu", False, False)] * 3, 1)  # refused at once, for its numerics
     assert "of the numerics" in next(outcomes).error
     workers = [child for child in set(psutil.Process().children()) - before if "LokyProcess" in str(child.cmdline())]
     outcomes.close()

@@ -1,19 +1,25 @@
-"""How large the gaps and their bounds are: the worst cell beside the typical one."""
+"""How large the gaps and their bounds are: the worst scenario beside the typical one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from markovgen.common.text import count
 from markovgen.findings import plots
-from markovgen.findings.answer import VACUOUS, Analysis, Answer, entry, kinds, part_of, table
-from markovgen.findings.evidence import WHERE, Evidence
+from markovgen.findings.answer import VACUOUS, Analysis, Answer, entry, table
+from markovgen.findings.pool import Pool
+from markovgen.findings.setups import SCENARIO
+from markovgen.findings.words import has_noisy_gap, kinds, noisy_gap_findings, part_of
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Badge, Figures, Part, Value
+from markovgen.pages.parts import Badge, Figures, Part, Table, Value
 from markovgen.runs.page.summary import NOISY_SHARE
 
 PREDICTED = (
-    "The future risk is at most the training risk plus the bound on the gap. The theory does not say how close that "
-    "is. A bound above the whole range of the loss is vacuous."
+    "The gap is the difference between a network's future risk and its training risk. For one network in one scenario, "
+    "it is at most that network's own bound with probability 1 − δ. The theory does not say how close the bound is. "
+    "A bound that reaches the whole range of the loss says nothing, and is called vacuous."
 )
 MEASURES = {
     "empirical_risk": "training risk",
@@ -25,106 +31,140 @@ MEASURES = {
     "risk_bound": "bound on the future risk",
     "log10_class_bound": "log10 of the class bound",
 }
-PER_CELL = ("empirical_risk", "gap", "bound", "slack", "risk_bound")
+PER_SCENARIO = ("empirical_risk", "gap", "bound", "slack", "risk_bound")
 
 
-def answer(evidence: Evidence) -> Answer | None:
-    rows = evidence.rows.dropna(subset="gap")
+@dataclass(frozen=True)
+class Extremes:
+    """Of one measure. A scenario's value is the median over its networks."""
+
+    typical: float  # the median over scenarios
+    worst: float
+    worst_place: str
+    worst_network: float
+
+
+def answer(pool: Pool) -> Answer | None:
+    rows = _with_ratios(pool.rows.dropna(subset="gap"))
     if rows.empty:
         return None
-    risk = rows["empirical_risk"].where(rows["empirical_risk"] > 0)
-    rows = rows.assign(
-        relative_gap=rows["gap"] / risk,
-        relative_bound=rows["bound"] / risk,
-        slack=rows["bound"] / rows["gap"].where(rows["gap"] > 0),
-        vacuous=rows["vacuous"].eq(True),
-    )
-    groups = rows.groupby(["setup", *WHERE])
-    cells = groups[list(MEASURES)].median().assign(networks=groups.size(), vacuous=groups["vacuous"].sum())
-    extremes = {name: _extremes(evidence, cells[name], rows[name]) for name in MEASURES if cells[name].notna().any()}
+    grouped = rows.groupby(["setup", *SCENARIO])
+    medians = grouped[list(MEASURES)].median()
+    medians = medians.assign(networks=grouped.size(), vacuous=grouped["vacuous"].sum(), noisy=grouped["noisy"].sum())
+    extremes = {name: _extremes(pool, medians[name], rows[name]) for name in MEASURES if medians[name].notna().any()}
 
-    def compared(name: str, words: str, percent: bool = False) -> list[str]:
+    def compare(name: str, subject: str, other: str, as_size: Callable[[float], str]) -> list[str]:
         if name not in extremes:
             return []
-        typical, worst, where, _ = extremes[name]
-        size = _share if percent else lambda value: f"{number(value)} times"
-        return [
-            words.format(size(typical)) + f", and {size(worst)} it in the worst cell ({where})" * (len(cells) > 1) + "."
-        ]
+        each = extremes[name]
+        sentence = f"For the median network, {subject} is {as_size(each.typical)} {other}"
+        if len(medians) > 1:
+            sentence += f" in the typical scenario, and {as_size(each.worst)} it in the worst ({each.worst_place})"
+        return [f"{sentence}."]
 
-    findings = compared("relative_gap", "The gap is typically {} the training risk", percent=True)
-    if noisy := int((rows["future_risk_error"] > NOISY_SHARE * rows["gap"]).sum()):
-        findings.append(
-            f"In {part_of(noisy, len(rows), 'row')} the future risk's own error is over {NOISY_SHARE:.0%} of the gap, "
-            "so part of those gaps may be error."
-        )
-    findings += compared("relative_bound", "Its bound is typically {} the training risk", percent=True)
-    findings += compared("slack", "The bound is typically {} the gap")
-    if (bounded := rows.dropna(subset="bound")).empty:
-        verdict, headline = Badge("no bound"), (findings or ["The gaps have no bound."])[0]
+    findings = [
+        *compare("relative_gap", "the gap", "the training risk", _share_or_times),
+        *noisy_gap_findings(rows),
+        *compare("relative_bound", "the bound on the gap", "the training risk", _share_or_times),
+        *compare("slack", "the bound", "the gap", _times),
+    ]
+    bounded = rows.dropna(subset="bound")
+    if bounded.empty:
+        verdict = Badge("no bound")
+        headline = findings[0] if findings else "The gaps have no bound."
     else:
         findings.append(
             f"The norms are {kinds(bounded['norm_kind'])}, and the bounds are {kinds(bounded['bound_kind'])}."
         )
-        vacuous = int(bounded["vacuous"].sum())
-        verdict = VACUOUS if 2 * vacuous >= len(bounded) else Badge("informative", "good")
-        share = part_of(vacuous if verdict == VACUOUS else len(bounded) - vacuous, len(bounded), "row")
-        headline = (
-            f"The bound on the gap is {'vacuous' if verdict == VACUOUS else 'below the range of the loss'} in {share}."
-        )
-    summary: list[list[Value]] = [[MEASURES[name], *found] for name, found in extremes.items()]
-    each: list[list[Value]] = [
+        verdict, headline = _conclusion(bounded)
+    parts = [*_figures(pool, medians), _extremes_table(extremes, len(medians)), _scenario_table(pool, medians)]
+    return Answer("Gaps and their bounds", PREDICTED, verdict, headline, findings, parts)
+
+
+def _with_ratios(rows: pd.DataFrame) -> pd.DataFrame:
+    risk = rows["empirical_risk"].where(rows["empirical_risk"] > 0)
+    return rows.assign(
+        relative_gap=rows["gap"] / risk,
+        relative_bound=rows["bound"] / risk,
+        slack=rows["bound"] / rows["gap"].where(rows["gap"] > 0),
+        vacuous=rows["vacuous"].eq(True),
+        noisy=has_noisy_gap(rows),
+    )
+
+
+def _extremes(pool: Pool, of_scenarios: pd.Series, of_networks: pd.Series) -> Extremes:
+    return Extremes(
+        typical=float(of_scenarios.median()),
+        worst=float(of_scenarios.max()),
+        worst_place=pool.place(*of_scenarios.idxmax()),
+        worst_network=float(of_networks.max()),
+    )
+
+
+def _conclusion(bounded: pd.DataFrame) -> tuple[Badge, str]:
+    vacuous = int(bounded["vacuous"].sum())
+    if 2 * vacuous >= len(bounded):
+        return VACUOUS, f"The bound on the gap is vacuous in {part_of(vacuous, len(bounded), 'row')}."
+    share = part_of(len(bounded) - vacuous, len(bounded), "row")
+    headline = f"The bound on the gap is below the range of the loss, and so is not vacuous, in {share}."
+    return Badge("informative", "good"), headline
+
+
+def _times(ratio: float) -> str:
+    return f"{number(ratio)} times"
+
+
+def _share_or_times(ratio: float) -> str:
+    return f"{number(100 * ratio)}% of" if ratio < 2 else _times(ratio)
+
+
+def _extremes_table(extremes: dict[str, Extremes], scenarios: int) -> Table:
+    rows: list[list[Value]] = [
+        [MEASURES[name], each.typical, each.worst, each.worst_place, each.worst_network]
+        for name, each in extremes.items()
+    ]
+    columns = ("measure", "typical scenario", "worst scenario", "which is", "worst network")
+    caption = (
+        "A scenario's figure is the median over its networks, and the typical figure is the median of "
+        f"{count(scenarios, 'scenario')}. A median of bounds is no guarantee for any one network."
+    )
+    return table("typical-and-worst", columns, rows, caption)
+
+
+def _scenario_table(pool: Pool, medians: pd.DataFrame) -> Table:
+    any_bound = medians["bound"].notna().any()
+    any_noise = medians["noisy"].any()
+    rows: list[list[Value]] = [
         [
-            evidence.place(*where),
-            int(cell["networks"]),
-            *map(entry, cell[list(PER_CELL)]),
-            int(cell["vacuous"]) if len(bounded) else None,
+            pool.place(*where),
+            int(values["networks"]),
+            *map(entry, values[list(PER_SCENARIO)]),
+            int(values["vacuous"]) if any_bound else None,
+            int(values["noisy"]) if any_noise else None,
         ]
-        for where, cell in cells.iterrows()
+        for where, values in medians.iterrows()
     ]
-    blocks = [
-        *_figures(evidence, cells),
-        table(
-            "typical-and-worst",
-            ("measure", "typical cell", "worst cell", "which is", "worst network"),
-            summary,
-            f"A cell's figure is the median over its networks. Typical is the median of {count(len(cells), 'cell')}.",
-        ),
-        table(
-            "gaps",
-            ("cell", "networks", *(MEASURES[name] for name in PER_CELL), "vacuous"),
-            each,
-            "Medians over each cell's networks, and the number whose bound is vacuous.",
-        ),
-    ]
-    return Answer("Gaps and their bounds", PREDICTED, verdict, headline, findings, blocks)
+    columns = ("scenario", "networks", *(MEASURES[name] for name in PER_SCENARIO), "vacuous", "noisy")
+    caption = "Medians over each scenario's networks."
+    if any_bound:
+        caption += " Vacuous counts the networks whose bound is."
+    if any_noise:
+        caption += f" Noisy counts those whose future risk has an error of over {NOISY_SHARE:.0%} of the gap."
+    return table("gaps", columns, rows, caption)
 
 
-def _extremes(evidence: Evidence, cells: pd.Series, rows: pd.Series) -> tuple[float, float, str, float]:
-    return float(cells.median()), float(cells.max()), evidence.place(*cells.idxmax()), float(rows.max())
-
-
-def _share(ratio: float) -> str:
-    return f"{number(100 * ratio)}% of" if ratio < 2 else f"{number(ratio)} times"
-
-
-def _figures(evidence: Evidence, cells: pd.DataFrame) -> list[Part]:
-    series = [
-        (evidence.place(index, None, *rest), index, group.reset_index())
-        for (index, *rest), group in cells.groupby(["setup", *WHERE[1:]])
-        if len(group) > 1
-    ]
-    panels = [
-        plots.lines(
-            name.replace("_", "-"),
-            [plots.Line(label, group["n"], group[name], style=index) for label, index, group in series],
-            title,
-            plots.LENGTH,
-            f"median {MEASURES[name]}",
-        )
-        for name, title in (("relative_gap", "The gap, against the training risk"), ("relative_bound", "Its bound"))
-        if any((np.isfinite(group[name]) & (group[name] > 0)).any() for *_, group in series)
-    ]
+def _figures(pool: Pool, medians: pd.DataFrame) -> list[Part]:
+    titles = {"relative_gap": "The gap over the training risk", "relative_bound": "The bound over the training risk"}
+    panels = []
+    for name, title in titles.items():
+        curves = [
+            plots.Line(pool.place(index, None, t, s, future), along_n["n"], along_n[name], style=index)
+            for (index, t, s, future), along_n in medians.reset_index().groupby(["setup", "t", "s", "future"])
+            if len(along_n) > 1
+        ]
+        if any(np.isfinite(plots.positive(curve.y)).any() for curve in curves):
+            ylabel = f"median {MEASURES[name]}"
+            panels.append(plots.lines(name.replace("_", "-"), curves, title=title, xlabel=plots.LENGTH, ylabel=ylabel))
     return [Figures(panels)] if panels else []
 
 

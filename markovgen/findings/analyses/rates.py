@@ -3,155 +3,173 @@
 import numpy as np
 
 from markovgen.findings import plots
-from markovgen.findings.answer import (
-    AGREES,
-    DISAGREES,
-    INCONCLUSIVE,
-    MOSTLY,
-    Analysis,
-    Answer,
-    listing,
-    part_of,
-    span,
-    table,
-)
-from markovgen.findings.evidence import Evidence
-from markovgen.findings.exponents import COLUMNS, FASTER, SLOWER, Exponent, distance_exponents, gap_exponents
+from markovgen.findings.answer import AGREES, DISAGREES, INCONCLUSIVE, MOSTLY, Analysis, Answer, table
+from markovgen.findings.exponents import FASTER, SLOWER, Exponent, distance_exponents, exponent_table, gap_exponents
+from markovgen.findings.pool import Pool
+from markovgen.findings.words import listing, naming, noisy_gap_findings, part_of, span
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Badge, Figures, Panel, Part, shown
+from markovgen.pages.parts import Badge, Figures, Panel, Part, Value, shown
 from markovgen.runs.checks.paths import ALLOWANCE, MIN_EFFECTIVE_LENGTH
 from markovgen.statistics.shares import FAMILY_LEVEL
 
 PREDICTED = (
     "A path's mean distance from the law falls at least as fast as N to the power −min(s/d, 1/2), where d counts the "
-    "inputs. A network's gap is at most its loss's norm times that distance."
+    "inputs and s is the order of smoothness. A network's gap is at most the norm of its loss times that distance."
 )
 NEEDS = f"four paths at two lengths with N(1 − κ) ≥ {MIN_EFFECTIVE_LENGTH}"
 METHOD = (
-    f"Fitted where N(1 − κ) ≥ {MIN_EFFECTIVE_LENGTH}, with 95% intervals. Slower and faster mean by more than "
-    f"{ALLOWANCE}, at level {FAMILY_LEVEL} after Holm's correction."
+    f"Fitted where N(1 − κ) ≥ {MIN_EFFECTIVE_LENGTH}, with 95% intervals. An exponent is called slower or faster if "
+    f"it is more than {ALLOWANCE} from the prediction, by a test at level {FAMILY_LEVEL} after Holm's correction."
 )
 
 
-def answer(evidence: Evidence) -> Answer | None:
-    distances, scaled = distance_exponents(evidence), gap_exponents(evidence, over_norm=True)
-    gaps = gap_exponents(evidence, over_norm=False)
+def answer(pool: Pool) -> Answer | None:
+    distances = distance_exponents(pool)
+    gaps = gap_exponents(pool, over_norm=False)
+    over_norm = gap_exponents(pool, over_norm=True)
     if not (distances or gaps):
         return None
-    findings, blocks = [], list[Part]()
+    findings = []
+    parts: list[Part] = []
     if distances:
         findings += distance_findings(distances)
-        blocks += distance_blocks(distances)
+        parts += _distance_parts(distances)
     fitted = {each.setup.paths_key for each in (*distances, *gaps)}
-    if unfitted := [setup.label for setup in evidence.setups if setup.paths_key not in fitted]:
-        findings.append(f"Not fitted, for want of {NEEDS}: {listing(unfitted)}.")
+    unfitted = [setup.label for setup in pool.setups if setup.paths_key not in fitted]
+    if unfitted:
+        findings.append(f"Not fitted, since a fit needs {NEEDS}: {listing(unfitted)}.")
     if gaps:
-        findings += _gap_findings(gaps, scaled)
-        blocks += _gap_blocks(gaps, scaled)
+        findings += _gap_findings(gaps, over_norm)
+        findings += noisy_gap_findings(pool.stationary)
+        parts += _gap_parts(gaps, over_norm)
     if distances:
         verdict, headline = conclusion(distances)
     else:
-        verdict, headline = INCONCLUSIVE, f"The gap's exponent in N is {span(e.measured.value for e in gaps)}."
-    return Answer("Rates in N", PREDICTED, verdict, headline, findings, blocks)
+        verdict = INCONCLUSIVE
+        headline = f"The gap's exponent in N is {span(each.measured.value for each in gaps)}."
+    return Answer("Rates in N", PREDICTED, verdict, headline, findings, parts)
 
 
-def conclusion(found: list[Exponent]) -> tuple[Badge, str]:
+def conclusion(exponents: list[Exponent]) -> tuple[Badge, str]:
     """The theory speaks for no control, so controls decide only if there is nothing else."""
-    tested = [each for each in found if not each.setup.control] or found
+    tested = _without_controls(exponents) or exponents
     theory = "claimed" if tested[0].setup.control else "predicted"
-
-    def share(some: list[Exponent]) -> str:
-        return part_of(len(some), len(tested), "fit") + " outside the controls" * (len(tested) < len(found))
-
-    if slower := [each for each in tested if each.verdict == SLOWER]:
-        return DISAGREES, f"The distance falls with N more slowly than {theory} in {share(slower)}."
-    if not (settled := [each for each in tested if each.verdict != INCONCLUSIVE]):
+    whose = " outside the controls" if len(tested) < len(exponents) else ""
+    slower = sum(each.verdict == SLOWER for each in tested)
+    if slower:
+        share = part_of(slower, len(tested), "fit")
+        return DISAGREES, f"The distance falls with N more slowly than {theory} in {share}{whose}."
+    settled = sum(each.verdict != INCONCLUSIVE for each in tested)
+    if not settled:
         return INCONCLUSIVE, f"The data cannot tell whether the distance falls with N as fast as {theory}."
-    verdict = AGREES if len(settled) == len(tested) else MOSTLY if 2 * len(settled) > len(tested) else INCONCLUSIVE
-    rest = f"; the other {len(tested) - len(settled)} cannot tell".replace("other 1 ", "other ") * (verdict != AGREES)
-    return verdict, f"The distance falls with N as fast as {theory} in {share(settled)}{rest}."
+    sentence = f"The distance falls with N as fast as {theory} in {part_of(settled, len(tested), 'fit')}{whose}"
+    if settled == len(tested):
+        return AGREES, f"{sentence}."
+    verdict = MOSTLY if 2 * settled > len(tested) else INCONCLUSIVE
+    return verdict, f"{sentence}; for the rest, the data cannot tell."
 
 
-def distance_findings(found: list[Exponent]) -> list[str]:
-    def stated(each: Exponent) -> str:
-        end = " for the bracket's upper end" * each.bracketed
-        return f"{shown(each.measured)}{end}, against a predicted {number(each.predicted)}"
-
+def distance_findings(exponents: list[Exponent]) -> list[str]:
+    valid = sorted(_without_controls(exponents), key=lambda each: each.measured.value - each.predicted)
     findings = []
-    ordered = sorted((e for e in found if not e.setup.control), key=lambda e: e.measured.value - e.predicted)
-    if len(ordered) == 1:
-        findings.append(f"The distance's exponent is {stated(ordered[0])}.")
-    elif ordered:
-        typical, worst = ordered[(len(ordered) - 1) // 2], ordered[-1]
+    if len(valid) == 1:
+        findings.append(f"The distance's exponent in N is {_beside_the_prediction(valid[0])}.")
+    elif valid:
+        median = valid[(len(valid) - 1) // 2]
+        slowest = valid[-1]
         findings.append(
-            f"The distance's exponent is typically {stated(typical)} ({typical.label}). "
-            f"At worst it is {stated(worst)} ({worst.label})."
+            f"In the median fit ({median.label}), the distance's exponent in N is {_beside_the_prediction(median)}. "
+            f"In the slowest ({slowest.label}) it is {_beside_the_prediction(slowest)}."
         )
-    for verdict, words in ((SLOWER, "Slower than predicted"), (FASTER, "Faster"), (INCONCLUSIVE, "Not resolved")):
-        if labels := [each.label for each in ordered if each.verdict == verdict and len(ordered) > 1]:
-            findings.append(f"{words}: {listing(labels)}.")
-    if controls := [each for each in found if each.setup.control]:
+        words = {SLOWER: "Slower than predicted", FASTER: "Faster than predicted", INCONCLUSIVE: "Not resolved"}
+        for verdict, opening in words.items():
+            labels = [each.label for each in valid if each.verdict == verdict]
+            if labels:
+                findings.append(f"{opening}: {listing(labels)}.")
+    controls = [each for each in exponents if each.setup.control]
+    if controls:
         slower = [f"{each.label} at {shown(each.measured)}" for each in controls if each.verdict == SLOWER]
         share = part_of(len(slower), len(controls), "control")
-        findings.append(
-            f"The distance is slower than claimed for {share}" + f": {listing(slower)}" * bool(slower) + "."
-        )
+        findings.append(naming(f"The distance falls more slowly than claimed for {share}", slower))
     return findings
 
 
-def distance_blocks(found: list[Exponent]) -> list[Part]:
-    end = "'s upper end" * any(each.bracketed for each in found)
-    marks = [each.mark() for each in found]
+def _without_controls(exponents: list[Exponent]) -> list[Exponent]:
+    return [each for each in exponents if not each.setup.control]
+
+
+def _beside_the_prediction(exponent: Exponent) -> str:
+    whose = " for the upper end of its bracket" if exponent.bracketed else ""
+    return f"{shown(exponent.measured)}{whose}, against a predicted {number(exponent.predicted)}"
+
+
+def _distance_parts(exponents: list[Exponent]) -> list[Part]:
+    what = "the mean distance"
+    if any(each.bracketed for each in exponents):
+        what += ", or of the upper end of its bracket"
+    marks = [each.mark() for each in exponents]
     panels = [
-        _curves("distance-against-n", found, "The distance from the law", f"mean of d_s{end}"),
-        plots.forest("distance-exponents", marks, "The distance's exponent", "exponent in N", "predicted"),
+        _curves("distance-against-n", exponents, "The distance from the law", "mean of d_s"),
+        plots.forest(
+            "distance-exponents", marks, title="The distance's exponent", xlabel="exponent in N", reference="predicted"
+        ),
     ]
-    caption = f"The exponent of the mean distance{end}. {METHOD}"
-    return [Figures(panels), table("distance-exponents", COLUMNS, [each.entries() for each in found], caption)]
+    return [Figures(panels), exponent_table("distance-exponents", exponents, f"The exponent of {what}. {METHOD}")]
 
 
-def _gap_findings(gaps: list[Exponent], scaled: list[Exponent]) -> list[str]:
-    if 0 < sum(each.setup.control for each in gaps) < len(gaps):
-        gaps, scaled = ([each for each in found if not each.setup.control] for found in (gaps, scaled))
-
-    def stated(found: list[Exponent]) -> str:
-        return shown(found[0].measured) if len(found) == 1 else span(each.measured.value for each in found)
-
-    findings = [f"The gap's own exponent is {stated(gaps)}."]
-    if scaled:
-        inside = sum(each.measured.low <= each.predicted <= each.measured.high for each in scaled)
-        findings[0] += (
-            f" Divided by the loss's norm it is {stated(scaled)}, and the interval holds "
-            f"the predicted exponent in {part_of(inside, len(scaled), 'fit')}."
-        )
-        for verdict, words in ((SLOWER, "more slowly"), (FASTER, "faster")):
-            if labels := [each.label for each in scaled if each.verdict == verdict]:
-                findings.append(f"Gap / norm falls {words} than the bound's rate for {listing(labels)}.")
+def _gap_findings(gaps: list[Exponent], over_norm: list[Exponent]) -> list[str]:
+    if _without_controls(gaps):
+        gaps = _without_controls(gaps)
+        over_norm = _without_controls(over_norm)
+    on_the_gap = f"The gap's exponent in N is {_one_or_a_range(gaps)}."
+    if not over_norm:
+        return [on_the_gap]
+    inside = sum(each.measured.low <= each.predicted <= each.measured.high for each in over_norm)
+    findings = [
+        f"{on_the_gap} For the gap divided by the loss's norm it is {_one_or_a_range(over_norm)}, and the 95% interval "
+        f"contains the bound's exponent in {part_of(inside, len(over_norm), 'fit')}."
+    ]
+    for verdict, words in ((SLOWER, "more slowly"), (FASTER, "faster")):
+        labels = [each.label for each in over_norm if each.verdict == verdict]
+        if labels:
+            findings.append(f"The gap divided by the norm falls {words} than the bound for {listing(labels)}.")
     return findings
 
 
-def _gap_blocks(gaps: list[Exponent], scaled: list[Exponent]) -> list[Part]:
-    over_norm = {each.label: each.measured for each in scaled}
-    what, marks = "gap / norm" if scaled else "the gap", [each.mark() for each in scaled or gaps]
+def _one_or_a_range(exponents: list[Exponent]) -> str:
+    if len(exponents) == 1:
+        return shown(exponents[0].measured)
+    return span(each.measured.value for each in exponents)
+
+
+def _gap_parts(gaps: list[Exponent], over_norm: list[Exponent]) -> list[Part]:
+    title = "The exponent of gap / norm" if over_norm else "The exponent of the gap"
+    marks = [each.mark() for each in over_norm or gaps]
     panels = [
         _curves("gap-against-n", gaps, "The networks' gap", "geometric mean"),
-        plots.forest("gap-exponents", marks, f"The exponent of {what}", "exponent in N", "the bound's rate"),
+        plots.forest("gap-exponents", marks, title=title, xlabel="exponent in N", reference="the bound's rate"),
     ]
-    rows = [[*each.entries()[:5], over_norm.get(each.label)] for each in gaps]
+    divided = {each.label: each.measured for each in over_norm}
+    rows: list[list[Value]] = [
+        [each.label, each.lengths, each.averages.paths, each.predicted, each.measured, divided.get(each.label)]
+        for each in gaps
+    ]
     caption = (
-        "The exponents of the geometric means of the gap and of gap / norm. The 95% intervals leave out one "
-        "whole path at a time, since a shorter path is the start of a longer one. The theory bounds a gap's size, so a "
-        "slower slope below the bound does not refute it."
+        "The exponents of the geometric means of the gap and of gap / norm. A shorter path is the start of a longer "
+        "one, so the 95% intervals come from leaving out one whole path at a time. The theory bounds only a gap's "
+        "size: a gap that falls slowly but stays below its bound does not refute it."
     )
-    return [Figures(panels), table("gap-exponents", [*COLUMNS[:4], "gap", "gap / norm"], rows, caption)]
+    columns = ("setup", "N", "paths", "predicted", "gap", "gap / norm")
+    return [Figures(panels), table("gap-exponents", columns, rows, caption)]
 
 
-def _curves(name: str, found: list[Exponent], title: str, ylabel: str) -> Panel:
-    curves = [plots.Line(each.label, each.n, np.exp(each.averages.upper), style=each.setup.index) for each in found]
-    n = np.array([min(each.n[0] for each in found), max(each.n[-1] for each in found)])
-    levels = np.array([np.exp(each.averages.upper[0]) * np.sqrt(each.n[0]) for each in found])
-    guide = plots.Guide("slope −1/2", n, 0.7 * levels[levels >= np.median(levels) / 100].min() / np.sqrt(n))
-    return plots.lines(name, curves, title, plots.LENGTH, ylabel, [guide])
+def _curves(name: str, exponents: list[Exponent], title: str, ylabel: str) -> Panel:
+    curves = [plots.Line(each.label, each.n, np.exp(each.averages.upper), style=each.setup.index) for each in exponents]
+    n = np.array([min(each.n[0] for each in exponents), max(each.n[-1] for each in exponents)])
+    levels = np.array([np.exp(each.averages.upper[0]) * np.sqrt(each.n[0]) for each in exponents])
+    below_the_curves = 0.7 * levels[levels >= np.median(levels) / 100].min()
+    guide = plots.Guide("slope −1/2", n, below_the_curves / np.sqrt(n))
+    return plots.lines(name, curves, title=title, xlabel=plots.LENGTH, ylabel=ylabel, guides=[guide])
 
 
 ANALYSIS = Analysis(answer, NEEDS)

@@ -1,43 +1,51 @@
 """Learning curves, and whether the accordion net's lies below the others'. Figure 1 of the paper."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from markovgen.findings.answer import AGREES, DISAGREES, INCONCLUSIVE, Analysis, Answer, listing, part_of, span, table
+from markovgen.findings.answer import AGREES, DISAGREES, INCONCLUSIVE, MEASURED, Analysis, Answer, table
 from markovgen.findings.composition.drawing import Curve, against_n, some_of, style
-from markovgen.findings.composition.learners import DEEP, FLAT, Problem, capital, problems, the
-from markovgen.findings.composition.seeds import HIGHER, LOWER, Contest, contest, each_shown, geometric, method
-from markovgen.findings.evidence import Evidence
-from markovgen.pages.parts import Badge, Figures, Panel, Part, Value
+from markovgen.findings.composition.learners import DEEP, FLAT, LearningProblem, learning_problems, the
+from markovgen.findings.composition.seeds import (
+    HIGHER,
+    LOWER,
+    Contest,
+    at_the_largest_n,
+    first_against_the_rest,
+    geometric_mean,
+    method,
+)
+from markovgen.findings.pool import Pool
+from markovgen.findings.words import capital, listing, part_of, span
+from markovgen.pages.parts import Badge, Figures, Panel, Part, Table, Value, shown
 
 PREDICTED = (
     "Where the inner function is smooth, a deep network can learn a composition that a shallow network or a kernel "
-    "cannot. The paper predicts no order among deep networks, and none on a table."
+    "cannot. The paper does not say which deep network is best, nor which learner is best on a table of real data."
 )
-MEASURED = Badge("measured")
+NOTATION = (
+    "A drawn target is named by its dimensions, as inputs → middle → outputs, and by the smoothness ν of each layer "
+    "or by its symmetry."
+)
 MOST_QUOTED = 3
 
 
-def answer(evidence: Evidence) -> Answer | None:
-    if not (found := problems(evidence)):
+def answer(pool: Pool) -> Answer | None:
+    problems = learning_problems(pool)
+    if not problems:
         return None
-    contests = [
-        each
-        for problem in found
-        for rival in problem.learners[1:]
-        if (each := contest(problem, problem.learners[0], rival))
-    ]
-    drawn, words = some_of(found)
-    blocks: list[Part] = [Figures(list(map(_panel, drawn)), f"On examples not seen in training.{words}")]
+    contests = first_against_the_rest(problems, "error")
+    drawn, omission = some_of(problems)
+    caption = f"The error on examples not seen in training.{omission}"
+    if any(problem.drawn for problem in problems):
+        caption += f" {NOTATION}"
+    parts: list[Part] = [Figures([_panel(problem) for problem in drawn], caption)]
     if contests:
-        columns = ("problem", "against", "N", "seeds", "ratio of errors", "verdict")
-        firsts = listing((the(each.first.name) for each in contests), "or")
-        caption = f"The error of {firsts} over each rival's, on the same data. {method(found)}"
-        blocks.append(table("error-ratios", columns, [each.entries() for each in contests], caption))
-    blocks.append(_errors(found))
-    verdict, headline = _conclusion(found, contests)
-    return Answer("Learning curves", PREDICTED, verdict, headline, [*_findings(contests), *_unlearnt(found)], blocks)
+        parts.append(_ratio_table(problems, contests))
+    parts.append(_error_table(problems))
+    verdict, headline = _conclusion(problems, contests)
+    findings = [*_findings(contests), *_nothing_learnt(problems)]
+    return Answer("Learning curves", PREDICTED, verdict, headline, findings, parts)
 
 
 def _by_pair(contests: Sequence[Contest]) -> dict[tuple[str, str], list[Contest]]:
@@ -47,68 +55,106 @@ def _by_pair(contests: Sequence[Contest]) -> dict[tuple[str, str], list[Contest]
     return pairs
 
 
-def _conclusion(found: Sequence[Problem], contests: Sequence[Contest]) -> tuple[Badge, str]:
+def _conclusion(problems: Sequence[LearningProblem], contests: Sequence[Contest]) -> tuple[Badge, str]:
     if not contests:
-        last = (learner.errors.iloc[:, -1].mean() for problem in found for learner in problem.learners)
-        return MEASURED, f"At the largest N the {found[0].measure} is {span(map(math.exp, last))}."
-    tested = [c for c in contests if c.problem.predicted and c.first.model in DEEP and c.second.model in FLAT]
-    parts: dict[str, list[str]] = defaultdict(list)
-    for (first, second), some in _by_pair(tested or contests).items():
-        wins, losses = (sum(each.verdict == side for each in some) for side in (LOWER, HIGHER))
-        verb, most = ("beats", wins) if wins else ("loses to", losses)
-        words = f"{verb} {second} on {part_of(most, len(some), 'problem')}" + f" (and loses on {losses})" * (
-            wins * losses > 0
-        )
-        parts[first].append(words if most else f"cannot be told from {second}")
-    sentence = "; ".join(f"{first} {', and '.join(words)}" for first, words in parts.items())
-    lengths = {each.n for each in tested or contests}
-    headline = f"At {f'N = {min(lengths):,}' if len(lengths) == 1 else 'the largest N'} {sentence}."
-    if not tested:
-        return MEASURED, headline
+        errors = [at_the_largest_n(learner.log_errors) for problem in problems for learner in problem.learners]
+        return MEASURED, f"At the largest N the {problems[0].measure} is {span(errors)}."
+    claimed = [each for each in contests if _is_claimed(each)]
+    if not claimed:
+        return MEASURED, _headline(contests)
     # Where the first layer is the hardest, the paper gives a deep network no better a rate.
-    verdicts = {c.verdict for c in tested if c.problem.predicted["hardest_layer"] != 1}
-    return DISAGREES if HIGHER in verdicts else AGREES if verdicts == {LOWER} else INCONCLUSIVE, headline
+    verdicts = {each.verdict for each in claimed if each.problem.predicted.hardest_layer != 1}
+    if HIGHER in verdicts:
+        return DISAGREES, _headline(claimed)
+    verdict = AGREES if verdicts == {LOWER} else INCONCLUSIVE
+    return verdict, _headline(claimed)
+
+
+def _is_claimed(contest: Contest) -> bool:
+    """Whether it is of the kind that the paper speaks of."""
+    return contest.problem.drawn and contest.first.model in DEEP and contest.second.model in FLAT
+
+
+def _headline(contests: Sequence[Contest]) -> str:
+    outcomes = defaultdict(list)
+    for (first, second), some in _by_pair(contests).items():
+        outcomes[first].append(_outcome(second, some))
+    clauses = [f"{first} {', and '.join(words)}" for first, words in outcomes.items()]
+    lengths = {each.n for each in contests}
+    where = f"N = {min(lengths):,}" if len(lengths) == 1 else "the largest N"
+    return f"At {where} {'; '.join(clauses)}."
+
+
+def _outcome(rival: str, contests: Sequence[Contest]) -> str:
+    wins = sum(each.verdict == LOWER for each in contests)
+    losses = sum(each.verdict == HIGHER for each in contests)
+    if wins and losses:
+        return f"beats {rival} on {part_of(wins, len(contests), 'problem')} (and loses on {losses})"
+    if wins:
+        return f"beats {rival} on {part_of(wins, len(contests), 'problem')}"
+    if losses:
+        return f"loses to {rival} on {part_of(losses, len(contests), 'problem')}"
+    return f"cannot be told from {rival}"
 
 
 def _findings(contests: Sequence[Contest]) -> list[str]:
-    findings = []
-    for (first, second), some in sorted(_by_pair(contests).items(), key=lambda pair: pair[1][0].second.model in DEEP):
-        ordered = sorted(some, key=lambda each: each.ratio.value)
-        few = len(some) <= MOST_QUOTED
-        ratios = each_shown(some) if few else f"from {each_shown(ordered[:1])} to {each_shown(ordered[-1:])}"
-        findings.append(capital(f"{first}'s error over that of {second} is {ratios}."))
-        if not few and (lost := [each.problem.label for each in some if each.verdict == HIGHER]):
-            findings[-1] += f" It is higher on {listing(lost)}."
-    return findings
+    pairs = _by_pair(contests)
+    baselines_first = sorted(pairs, key=lambda pair: pairs[pair][0].second.model in DEEP)
+    return [_finding(first, second, pairs[first, second]) for first, second in baselines_first]
 
 
-def _unlearnt(found: Sequence[Problem]) -> list[str]:
+def _finding(first: str, second: str, contests: Sequence[Contest]) -> str:
+    def quote(contest: Contest) -> str:
+        return f"{shown(contest.ratio)} on {contest.problem.label}"
+
+    opening = capital(f"{first}'s error divided by that of {second} is")
+    if len(contests) <= MOST_QUOTED:
+        return f"{opening} {'; '.join(map(quote, contests))}."
+    ordered = sorted(contests, key=lambda each: each.log_ratio.value)
+    finding = f"{opening} from {quote(ordered[0])} to {quote(ordered[-1])}."
+    lost = [each.problem.label for each in contests if each.verdict == HIGHER]
+    if lost:
+        finding += f" The ratio is significantly above 1 on {listing(lost)}."
+    return finding
+
+
+def _nothing_learnt(problems: Sequence[LearningProblem]) -> list[str]:
     names = [
         f"{the(learner.name)} on {problem.label}"
-        for problem in found
+        for problem in problems
         for learner in problem.learners
-        if learner.unlearnt.iloc[-1]
+        if learner.no_better_than_a_constant.iloc[-1]
     ]
     return [f"No better than a constant at the largest N: {listing(names)}."] if names else []
 
 
-def _panel(problem: Problem) -> Panel:
-    curves = [Curve(each.name, each.errors, style(problem, each)) for each in problem.learners]
+def _panel(problem: LearningProblem) -> Panel:
+    curves = [Curve(each.name, each.log_errors, style(problem, each)) for each in problem.learners]
     constant = problem.learners[0].logs("constant_risk")
-    level = None if constant.empty else ("a constant", math.exp(constant.iloc[:, -1].mean()))
+    level = None if constant.empty else ("a constant", at_the_largest_n(constant))
     return against_n(f"learning-curve-{problem.label}", curves, problem.label, problem.measure, level)
 
 
-def _errors(found: Sequence[Problem]) -> Part:
-    lengths = sorted({n for problem in found for learner in problem.learners for n in learner.errors})
+def _ratio_table(problems: Sequence[LearningProblem], contests: Sequence[Contest]) -> Table:
     rows: list[list[Value]] = [
-        [problem.label, learner.name, *(geometric(learner.errors, n) for n in lengths)]
-        for problem in found
-        for learner in problem.learners
+        [each.problem.label, each.second.name, each.n, each.log_ratio.count, each.ratio, each.verdict]
+        for each in contests
     ]
+    firsts = listing((the(each.first.name) for each in contests), "or")
+    caption = f"The error of {firsts} divided by each rival's, on the same data. {method(problems)}"
+    return table("error-ratios", ("problem", "against", "N", "seeds", "ratio of errors", "verdict"), rows, caption)
+
+
+def _error_table(problems: Sequence[LearningProblem]) -> Table:
+    lengths = sorted({n for problem in problems for learner in problem.learners for n in learner.log_errors})
+    rows: list[list[Value]] = []
+    for problem in problems:
+        for learner in problem.learners:
+            errors = [geometric_mean(learner.log_errors, n) for n in lengths]
+            rows.append([problem.label, learner.name, *errors])
     caption = (
-        f"The estimated {listing((problem.measure for problem in found), 'or')}. These intervals, like the bands, "
-        "include how the seeds differ in difficulty, which cancels in a ratio."
+        f"The estimated {listing((problem.measure for problem in problems), 'or')}. Some seeds draw harder problems "
+        "than others. That widens these intervals and the figures' bands, but cancels in a ratio of two errors."
     )
     return table("errors", ("problem", "learner", *(f"N = {n:.0f}" for n in lengths)), rows, caption)
 

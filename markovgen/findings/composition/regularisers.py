@@ -1,91 +1,107 @@
 """One network under weight decay, the complexity R, and the product of F1 norms."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from markovgen.findings.answer import Analysis, Answer, part_of, table
-from markovgen.findings.composition.curves import MEASURED
+from markovgen.findings.answer import MEASURED, Analysis, Answer, table
 from markovgen.findings.composition.drawing import Curve, against_n, some_of, style
-from markovgen.findings.composition.learners import Learner, Problem, problems
-from markovgen.findings.composition.seeds import HIGHER, LOWER, contest, geometric, mean, method, slopes_by_unit
-from markovgen.findings.evidence import Evidence
-from markovgen.pages.parts import Figures, Part, Value, shown
+from markovgen.findings.composition.learners import LearningProblem, TrainedLearner, learning_problems
+from markovgen.findings.composition.seeds import HIGHER, LOWER, contest, geometric_mean, mean_slope, method
+from markovgen.findings.pool import Pool
+from markovgen.findings.words import none_or, part_of
+from markovgen.pages.parts import Figures, Part, Table, Value, shown
 
 PREDICTED = (
-    "Theorem 5 gives a rate to the global minimum under either the complexity R or the product of F1 norms, and the "
-    "first rate is never the worse. It says nothing of weight decay, which the paper's own experiments use."
+    "Theorem 5 gives a rate for the network that minimises the training loss plus a penalty: either the complexity R "
+    "or the product of the blocks' F1 norms. The rate for R is at least as good. The theorem says nothing of weight "
+    "decay, which the paper's own experiments use."
 )
-RATES = {"complexity": "penalty_r", "f1-product": "penalty_f1"}
-FIELDS = {"error": "error", "complexity": "R", "f1_product": "product of F1 norms"}
+MEASURES = {"error": "error", "complexity": "R", "f1_product": "product of F1 norms"}
+Rivals = Mapping[LearningProblem, Sequence[TrainedLearner]]
 
 
-def answer(evidence: Evidence) -> Answer | None:
-    found = {problem: some for problem in problems(evidence) if (some := _rivals(problem))}
-    if not found:
-        return None
-    findings, errors, sizes = [], [], []
-    for problem, (first, *others) in found.items():
+def answer(pool: Pool) -> Answer | None:
+    rivals = {problem: _rivals(problem) for problem in learning_problems(pool)}
+    rivals = {problem: learners for problem, learners in rivals.items() if learners}
+    findings = []
+    on_errors = []
+    on_complexities = []
+    for problem, (baseline, *others) in rivals.items():
         for other in others:
-            error, *norms = (contest(problem, other, first, field) for field in FIELDS)
-            if error and norms[0] and norms[1]:
-                errors.append(error.verdict)
-                sizes.append(norms[0].verdict)
-                findings.append(
-                    f"On {problem.label} at N = {error.n:,}, {_recipe(other)} has {shown(error.ratio.exp)} times the "
-                    f"error of {_recipe(first)}, {shown(norms[0].ratio.exp)} times its R, and "
-                    f"{shown(norms[1].ratio.exp)} times its product of F1 norms."
-                )
-    if not errors:
+            error = contest(problem, other, baseline, "error")
+            complexity = contest(problem, other, baseline, "complexity")
+            product = contest(problem, other, baseline, "f1_product")
+            if not (error and complexity and product):
+                continue
+            on_errors.append(error.verdict)
+            on_complexities.append(complexity.verdict)
+            findings.append(
+                f"On {problem.label} at N = {error.n:,}, {_recipe(other)} has {shown(error.ratio)} times the error of "
+                f"{_recipe(baseline)}, {shown(complexity.ratio)} times its R, and {shown(product.ratio)} times its "
+                "product of F1 norms."
+            )
+    if not findings:
         return None
+    baseline = next(iter(rivals.values()))[0]
     headline = (
-        f"Against {_recipe(next(iter(found.values()))[0])}, the error is lower in "
-        f"{part_of(errors.count(LOWER), len(errors), 'comparison')} and higher in {errors.count(HIGHER) or 'none'}; "
-        f"R is lower in {sizes.count(LOWER) or 'none'} and higher in {sizes.count(HIGHER) or 'none'}."
+        f"Compared with {_recipe(baseline)}, another way of training lowers the error in "
+        f"{part_of(on_errors.count(LOWER), len(on_errors), 'comparison')} and raises it in "
+        f"{none_or(on_errors.count(HIGHER))}. It lowers the complexity R in {none_or(on_complexities.count(LOWER))} "
+        f"and raises it in {none_or(on_complexities.count(HIGHER))}."
     )
-    drawn, words = some_of(list(found))
-    panels = [
-        against_n(
-            f"regularisers-{field}-{problem.label}",
-            [Curve(_recipe(each), each.logs(field), style(problem, each)) for each in found[problem]],
-            problem.label,
-            ylabel,
-        )
-        for problem in drawn
-        for field, ylabel in (("error", problem.measure), ("complexity", "R, a proved upper end"))
-    ]
-    blocks = Figures(panels, words), _table(found)
-    return Answer("Regularisers and schedules", PREDICTED, MEASURED, headline, findings, blocks)
+    parts: list[Part] = [_figures(rivals), _table(rivals)]
+    return Answer("Regularisers and schedules", PREDICTED, MEASURED, headline, findings, parts)
 
 
-def _rivals(problem: Problem) -> list[Learner]:
+def _rivals(problem: LearningProblem) -> list[TrainedLearner]:
     """The first model's learners, if they differ in regulariser or schedule. Weight decay leads."""
-    some = [each for each in problem.learners if each.model == problem.learners[0].model]
-    some.sort(key=lambda each: _setting(each, "regulariser") != "weight-decay")
-    return some if len({(_setting(each, "regulariser"), _setting(each, "schedule")) for each in some}) > 1 else []
+    learners = [each for each in problem.learners if each.model == problem.learners[0].model]
+    learners.sort(key=lambda each: each.setup.settings.regulariser != "weight-decay")
+    recipes = {(each.setup.settings.regulariser, each.setup.settings.schedule) for each in learners}
+    return learners if len(recipes) > 1 else []
 
 
-def _setting(learner: Learner, name: str) -> Any:
-    return learner.setup.settings.get(name)
-
-
-def _recipe(learner: Learner) -> str:
-    """Its name without the model's."""
-    first, _, rest = learner.name.partition(", ")[2].partition(", ")
+def _recipe(learner: TrainedLearner) -> str:
+    """As in "weight-decay (cosine)"."""
+    first, _, rest = learner.variant.partition(", ")
     return f"{first} ({rest})" if rest else first
 
 
-def _table(found: Mapping[Problem, Sequence[Learner]]) -> Part:
+def _promised_slope(problem: LearningProblem, learner: TrainedLearner) -> Value:
+    """Theorem 5's. It is None where the theorem does not apply, and "none" where it promises no fall."""
+    if not (problem.drawn and problem.independent):
+        return None
+    rates = {"complexity": problem.predicted.penalty_r, "f1-product": problem.predicted.penalty_f1}
+    rate = rates.get(learner.setup.settings.regulariser)
+    if rate is None:
+        return None
+    return -rate if rate > 0 else "none"
+
+
+def _table(rivals: Rivals) -> Table:
     rows: list[list[Value]] = []
-    for problem, learners in found.items():
+    for problem, learners in rivals.items():
         for each in learners:
-            n, slope = each.errors.columns.max(), mean(slopes_by_unit(each.errors))
-            rate = problem.predicted.get(RATES.get(_setting(each, "regulariser"), "")) if problem.independent else None
-            promised = None if rate is None else -rate if rate > 0 else "none"
-            sizes = [geometric(each.logs(field), n) for field in FIELDS]
-            rows.append([problem.label, _recipe(each), *sizes, slope.entry if slope else None, promised])
-    columns = ("problem", "recipe", *FIELDS.values(), "slope", "Theorem 5's")
-    caption = f"At the largest N. Errors and slopes are estimated, and the norms are upper ends. {method(found)}"
+            n = each.log_errors.columns.max()
+            sizes = [geometric_mean(each.logs(measure), n) for measure in MEASURES]
+            slope = mean_slope(each.log_errors)
+            fitted = slope.entry if slope else None
+            rows.append([problem.label, _recipe(each), *sizes, fitted, _promised_slope(problem, each)])
+    columns = ("problem", "recipe", *MEASURES.values(), "slope", "Theorem 5's")
+    caption = (
+        "Errors and norms are at the largest N, and slopes are over all N. Errors and slopes are estimated, and the "
+        f"norms are upper bounds. {method(rivals)}"
+    )
     return table("regularisers", columns, rows, caption)
+
+
+def _figures(rivals: Rivals) -> Figures:
+    drawn, omission = some_of(list(rivals))
+    panels = []
+    for problem in drawn:
+        for measure, ylabel in (("error", problem.measure), ("complexity", "proved upper bound on R")):
+            curves = [Curve(_recipe(each), each.logs(measure), style(problem, each)) for each in rivals[problem]]
+            panels.append(against_n(f"regularisers-{measure}-{problem.label}", curves, problem.label, ylabel))
+    return Figures(panels, omission)
 
 
 ANALYSIS = Analysis(answer, "one ReLU network under two regularisers or schedules")

@@ -8,19 +8,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from markovgen.findings.composition.learners import Learner, Problem
-from markovgen.pages.parts import Badge, Interval, Value, shown
+from markovgen.findings.answer import exp_interval, interval
+from markovgen.findings.composition.learners import LearningProblem, TrainedLearner
+from markovgen.pages.parts import Badge, Interval
 from markovgen.statistics.estimates import Estimate
 
-FEWEST = 3
-LOWER, HIGHER, UNRESOLVED = Badge("lower", "good"), Badge("higher", "bad"), Badge("not resolved")
+FEWEST_SEEDS = 3
+LOWER = Badge("lower", "good")
+HIGHER = Badge("higher", "bad")
+UNRESOLVED = Badge("not resolved")
 
 
 @dataclass(frozen=True)
 class Mean:
     value: float
     count: int
-    estimate: Estimate | None  # None below FEWEST values
+    estimate: Estimate | None  # None with fewer than FEWEST_SEEDS values
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -28,79 +31,106 @@ class Mean:
 
     @property
     def entry(self) -> Interval | float:
-        return Interval(self.value, *self.ends) if self.estimate else self.value
+        return interval(self.estimate) if self.estimate else self.value
 
     @property
     def exp(self) -> Interval | float:
         """For a mean of logarithms."""
+        if self.estimate:
+            return exp_interval(self.estimate)
         with np.errstate(over="ignore"):
-            value, low, high = np.exp([self.value, *self.ends]).tolist()
-        return Interval(value, low, high) if self.estimate else value
+            return float(np.exp(self.value))
 
     def side(self, of: float = 0.0) -> Badge:
-        return LOWER if self.ends[1] < of else HIGHER if self.ends[0] > of else UNRESOLVED
+        low, high = self.ends
+        if high < of:
+            return LOWER
+        return HIGHER if low > of else UNRESOLVED
 
 
 def mean(values: ArrayLike) -> Mean | None:
     """With Student's interval. None if no value is finite."""
-    known = np.asarray(values, dtype=float)
-    if not (count := len(known := known[np.isfinite(known)])):
+    numbers = np.asarray(values, dtype=float)
+    known = numbers[np.isfinite(numbers)]
+    count = len(known)
+    if not count:
         return None
-    error = float(known.std(ddof=1)) / math.sqrt(count) if count >= FEWEST else None
-    return Mean(float(known.mean()), count, None if error is None else Estimate(float(known.mean()), error, count - 1))
+    value = float(known.mean())
+    if count < FEWEST_SEEDS:
+        return Mean(value, count, None)
+    error = float(known.std(ddof=1)) / math.sqrt(count)
+    return Mean(value, count, Estimate(value, error, count - 1))
 
 
 def slopes_by_unit(logs: pd.DataFrame) -> pd.Series:
     """Least squares against log N. A unit that lacks an N is left out, since its slope would span another range."""
-    if logs.shape[1] < 2:
+    if len(logs.columns) < 2:
         return pd.Series(dtype=float)
     x = np.log(logs.columns.to_numpy(float))
-    return logs.dropna() @ ((x - x.mean()) / ((x - x.mean()) ** 2).sum())
+    centred = x - x.mean()
+    return logs.dropna() @ (centred / (centred**2).sum())
+
+
+def mean_slope(logs: pd.DataFrame) -> Mean | None:
+    return mean(slopes_by_unit(logs))
+
+
+def geometric_mean(logs: pd.DataFrame, n: float) -> Interval | float | None:
+    """At one N, as a table's entry."""
+    average = mean(logs[n]) if n in logs else None
+    return average.exp if average else None
+
+
+def at_the_largest_n(logs: pd.DataFrame) -> float:
+    """The geometric mean there."""
+    return math.exp(logs.iloc[:, -1].mean())
 
 
 @dataclass(frozen=True)
 class Contest:
     """The log of one learner's value over another's, paired by unit, at the largest N that both have."""
 
-    problem: Problem
-    first: Learner
-    second: Learner
+    problem: LearningProblem
+    first: TrainedLearner
+    second: TrainedLearner
     n: int
-    ratio: Mean
+    log_ratio: Mean
 
     @property
     def verdict(self) -> Badge:
-        return self.ratio.side()
+        return self.log_ratio.side()
 
-    def entries(self) -> list[Value]:
-        return [self.problem.label, self.second.name, self.n, self.ratio.count, self.ratio.exp, self.verdict]
+    @property
+    def ratio(self) -> Interval | float:
+        return self.log_ratio.exp
 
 
-def contest(problem: Problem, first: Learner, second: Learner, field: str = "error") -> Contest | None:
-    difference = (first.logs(field) - second.logs(field)).dropna(axis=1, how="all")
-    if difference.empty or not (ratio := mean(difference[n := difference.columns.max()])):
+def contest(problem: LearningProblem, first: TrainedLearner, second: TrainedLearner, column: str) -> Contest | None:
+    differences = (first.logs(column) - second.logs(column)).dropna(axis=1, how="all")
+    if differences.empty:
         return None
-    return Contest(problem, first, second, int(n), ratio)
+    n = differences.columns.max()
+    log_ratio = mean(differences[n])
+    return Contest(problem, first, second, int(n), log_ratio) if log_ratio else None
 
 
-def geometric(logs: pd.DataFrame, n: float) -> Interval | float | None:
-    return found.exp if n in logs and (found := mean(logs[n])) else None
+def first_against_the_rest(problems: Iterable[LearningProblem], column: str) -> list[Contest]:
+    contests = []
+    for problem in problems:
+        first, *rivals = problem.learners
+        contests += [contest(problem, first, rival, column) for rival in rivals]
+    return [each for each in contests if each]
 
 
-def each_shown(contests: Iterable[Contest]) -> str:
-    return "; ".join(f"{shown(each.ratio.exp)} on {each.problem.label}" for each in contests)
-
-
-def method(found: Iterable[Problem]) -> str:
-    """What the intervals cover."""
-    found = list(found)
+def method(problems: Iterable[LearningProblem]) -> str:
+    """What the intervals cover, for a caption."""
     words = {
         "seed": "Each seed draws its own target, data and starting weights.",
-        "replica": "With one seed they are over replicas, and speak for that seed's target alone.",
-        "table": "A table's seeds split the same rows again, so they do not allow for the chance in the table itself.",
+        "replica": "With only one seed the intervals are over replicas, and so hold only for that seed's target.",
+        "table": "For a table, each seed splits the same rows again, so the intervals ignore the chance in those rows.",
     }
-    kinds = dict.fromkeys(problem.unit if problem.predicted else "table" for problem in found)
+    units = dict.fromkeys(problem.unit if problem.drawn else "table" for problem in problems)
     return (
-        f"Means are geometric. Intervals are Student's at 95% over at least {FEWEST} seeds, each on its own, with no "
-        f"correction for their number. {' '.join(words[kind] for kind in kinds)}"
+        f"Means are geometric. The 95% intervals are Student's, over at least {FEWEST_SEEDS} seeds, and are not "
+        f"corrected for their number. {' '.join(words[unit] for unit in units)}"
     )
