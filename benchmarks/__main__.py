@@ -23,6 +23,7 @@ NAMES = (
     "training",
     "accordion",
     "certify",
+    "held_out",
     "simulation",
     "finite",
     "matern",

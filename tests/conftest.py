@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import settings
@@ -43,9 +44,12 @@ def refusal(tmp_path, monkeypatch, capsys):
         assert invoke(arguments) == status
         captured = capsys.readouterr()
         assert captured.out == ""
-        assert captured.err.count("\n") == 1
+        error = captured.err
+        if status == 3:  # the work had begun
+            error = re.sub(r"(?m)^stage: .*\n", "", error)
+        assert error.count("\n") == 1
         assert sorted(tmp_path.rglob("*")) == before
-        return captured.err
+        return error
 
     return refuse
 

@@ -1,4 +1,4 @@
-"""The default run from start to exit, on every core, and the same at ten times the N or the replicas."""
+"""The default run from start to exit: as it is, with one flag changed, and at ten times the N or the replicas."""
 
 import os
 import subprocess
@@ -8,11 +8,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed.rows import Row, costs, faster, within
+from benchmarks.speed.rows import Row, costs, within
 from benchmarks.speed.timing import peak_bytes
 from markovgen.runs.settings import RunSettings
 
 MOST_MEMORY = 2  # at ten times the size. The paths and the results must grow; nothing else should
+ONE_FLAG_CHANGED = {"--dim 2": (36, None), "--window 4": (60, 1e9), "--task forecast --window 16": (200, 1e9)}
 
 
 def run(*flags: str) -> tuple[float, int]:
@@ -24,7 +25,7 @@ def run(*flags: str) -> tuple[float, int]:
         _, status, usage = os.wait4(child.pid, 0)
         seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         said = Path(log.name).read_text()
-        if child.returncode or ("--compile" in flags and "plain steps" in said):
+        if child.returncode:
             raise SystemExit(f"{' '.join(command)} gave status {child.returncode}:\n{said}")
         return seconds, peak_bytes(usage)
 
@@ -32,8 +33,11 @@ def run(*flags: str) -> tuple[float, int]:
 def measure() -> Iterator[Row]:
     run("--n", "64,256", "--replicas", "2", "--steps", "50", "--adversaries", "1")  # fills numba's cache
     seconds, memory = run()
-    yield within("the default run with certificates, on all cores", seconds, at_most=45)
-    yield faster("the same with `--compile`", run("--compile")[0], "without", seconds)
+    yield within("the default run with certificates, on all cores", seconds, at_most=18)
+    for flags, (most_seconds, most_bytes) in ONE_FLAG_CHANGED.items():
+        taken, peak = run(*flags.split())
+        yield within(f"with `{flags}`", taken, most_seconds)
+        yield within("its peak memory", peak, most_bytes, "bytes")
     larger = {
         "N": ("--n", ",".join(str(10 * n) for n in RunSettings.n)),
         "the replicas": ("--replicas", str(10 * RunSettings.replicas)),

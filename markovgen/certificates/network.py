@@ -11,13 +11,16 @@ import numpy as np
 from markovgen.certificates.enclosure import Enclosure, can_enclose, enclose
 from markovgen.certificates.spectral.event import PathEvent
 from markovgen.learning.family import ModelFamily
-from markovgen.learning.network_loss import NetworkLoss
+from markovgen.learning.network_loss import GridNorms, NetworkLoss
 from markovgen.learning.shape import Stack
 from markovgen.learning.task import Task
 from markovgen.transformer.classes import class_bounds
 from markovgen.transformer.family import Transformer, is_smooth
 from simulators.base import weakest
 from simulators.laws import Quadrature
+
+MIXED_PARTIAL_INPUTS = 3
+PROBE_EFFORT = 0.25
 
 
 @dataclass(frozen=True)
@@ -55,10 +58,9 @@ def study_loss(
     *,
     atoms: Quadrature | None,
     seconds: float | None = None,
-    device: str = "cpu",
 ) -> LossFacts:
     """`atoms` are the windows of a finite chain, which never meets the loss between them."""
-    loss = NetworkLoss(task, weights, device)
+    loss = NetworkLoss(task, weights)
     if is_smooth(task):
         facts = _smooth_facts(task, loss, weights, order, effort, seconds)
     else:
@@ -89,12 +91,21 @@ def _smooth_facts(
     whole_class = class_bounds(weights, task.architecture, task.target.name, task.loss.name, order, task.forecast)
     log10_class = tuple(whole_class.log10_norms.tolist())
     if not encloses(task, effort):
-        grid = loss.grid_norms(order)
+        grid = _estimated_norms(task, loss, weights, order)
         return LossFacts(grid.norms, grid.norms, "estimated", grid.loss_range, log10_class)
     enclosure = enclose(task, weights, order, effort=effort, seconds=seconds)
     upper = tuple(norm.upper for norm in enclosure.norms)
     lower = tuple(norm.lower for norm in enclosure.norms)
     return LossFacts(upper, lower, "certified", enclosure.attained_range, log10_class, enclosure)
+
+
+def _estimated_norms(task: Task[Transformer], loss: NetworkLoss, weights: Stack, order: int) -> GridNorms:
+    """In many inputs autograd would take a pass for each mixed partial, so higher orders go along the axes."""
+    if order == 1 or task.span * task.architecture.dim <= MIXED_PARTIAL_INPUTS or not can_enclose(task):
+        return loss.grid_norms(order)
+    grid = loss.grid_norms(1)
+    probed = enclose(task, weights, order, effort=PROBE_EFFORT).norms
+    return replace(grid, norms=tuple(max(norm.lower, grid.norms[0]) for norm in probed))
 
 
 def _slope_facts(task: Task[ModelFamily], loss: NetworkLoss, weights: Stack) -> LossFacts:

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from markovgen.cli.parsing import parse_list, parse_pairs
+from markovgen.cli.run_progress import run_progress
 from markovgen.cli.status import CHECK_FAILED
-from markovgen.cli.terminal import progress_bars, warnings_as_notes
+from markovgen.cli.terminal import warnings_as_notes
 from markovgen.common.settings import Declaration, declarations, flag
 from markovgen.learning.settings import MODEL, TRAINING
 from markovgen.runs.registries import MODELS
@@ -46,7 +47,7 @@ def run(
         if value is not None:
             given[name] = _parsed(name, value, given.get(name, {}))
     with warnings_as_notes():
-        folder, document = run_and_save(plan_run(**given), device, jobs, out, progress_bars())
+        folder, document = run_and_save(plan_run(**given), device, jobs, out, run_progress())
 
     from markovgen.cli.run_display import show_run
 

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from markovgen.distances.measures import Points, StandIn
-from markovgen.distances.transport import solve_transport
+from markovgen.distances.nearest import Nearest
+from markovgen.distances.transport import nearly_solve_transport, solve_transport
 from markovgen.distances.witnesses import Cones, Lower, zero
 
 MAX_WITNESSED = 2**17  # on more points than this, a witness from the sites is slow and misses most of W1
+MAX_WITNESSED_DIM = 8
 PROBES = 1021  # points that are enough to judge by
 
 
@@ -41,12 +42,20 @@ class CubeDistance:
         moved = 0.0
         if len(points) * len(self.kept) > self.pairs:
             kept, moved = _move(points, self._sites_for(points))
-        cost, potential = solve_transport(kept.at, self.kept.at, kept.weights, self.kept.weights)
+        if self.stand_in.fresh:  # a sample's own error is far above what an exact solve would gain
+            cost, potential = nearly_solve_transport(kept, self.kept)
+        else:
+            cost, potential = solve_transport(kept.at, self.kept.at, kept.weights, self.kept.weights)
         witness = Cones(kept.at, potential)
         lower = Lower(0.0, self.stand_in.kind, zero)
-        if kept is points or len(points) + len(self.stand_in.factors[0]) <= MAX_WITNESSED:
+        if kept is points or self._sites_give_a_witness(points):
             lower = cone_lower(witness, float(points.weights @ witness(points.at)), self.stand_in)
         return cost, lower, cost + moved + self.error
+
+    def _sites_give_a_witness(self, points: Points) -> bool:
+        """In many dimensions the sites are too far apart for one that `nearest_lower` does not beat."""
+        few = len(points) + len(self.stand_in.factors[0]) <= MAX_WITNESSED
+        return few and (self.stand_in.fresh is None or points.at.shape[1] <= MAX_WITNESSED_DIM)
 
     def _sites_for(self, points: Points) -> Points:
         """Sharing the stand-in's sites leaves the least noise, unless the two measures lie apart."""
@@ -80,6 +89,6 @@ def _some(points: Points, count: int) -> Points:
 
 
 def _move(points: Points, sites: Points) -> tuple[Points, float]:
-    distances, nearest = KDTree(sites.at).query(points.at, p=1)
+    distances, nearest = Nearest(sites.at)(points.at)
     weights = np.bincount(nearest, points.weights, len(sites)).astype(float)
     return Points(sites.at[weights > 0], weights[weights > 0]), float(points.weights @ distances)

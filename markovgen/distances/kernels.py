@@ -11,6 +11,7 @@ from simulators.arrays import Floats
 from simulators.kernel import kernel
 
 Ints = NDArray[np.int64]
+SITE_BLOCK = 128  # sites whose coordinates stay in the first cache
 
 
 @kernel
@@ -188,3 +189,52 @@ def primal_dual(
         for i in range(size):
             balance[i] = top[i]
     return mean, flows
+
+
+@kernel
+def nearest_sites(points: Floats, columns: Floats, depths: Floats, count: int) -> tuple[Floats, Ints]:
+    """For each point, the `count` least values of its ℓ1 distance to a site plus the site's depth, and those sites.
+
+    `columns` is (dim, sites). The results are (points, count), in rising order.
+    """
+    dim, sites = columns.shape
+    values = np.full((len(points), count), np.inf)
+    places = np.zeros((len(points), count), np.int64)
+    sums = np.empty(SITE_BLOCK)
+    for first in range(0, sites, SITE_BLOCK):
+        size = min(SITE_BLOCK, sites - first)
+        block = columns[:, first : first + size].copy()
+        block_depths = depths[first : first + size].copy()
+        for i in range(len(points)):
+            for j in range(size):
+                sums[j] = block_depths[j]
+            for axis in range(0, dim - 3, 4):  # four at a time, so that the sums are loaded less often
+                a, b, c, d = points[i, axis], points[i, axis + 1], points[i, axis + 2], points[i, axis + 3]
+                for j in range(size):
+                    sums[j] += (abs(a - block[axis, j]) + abs(b - block[axis + 1, j])) + (
+                        abs(c - block[axis + 2, j]) + abs(d - block[axis + 3, j])
+                    )
+            for axis in range(dim - dim % 4, dim):
+                a = points[i, axis]
+                for j in range(size):
+                    sums[j] += abs(a - block[axis, j])
+            worst = values[i, count - 1]
+            nearer = 0
+            for j in range(size):
+                nearer += sums[j] < worst
+            if nearer:
+                _keep_least(sums[:size], first, values[i], places[i])
+    return values, places
+
+
+@kernel
+def _keep_least(sums: Floats, first: int, values: Floats, places: Ints) -> None:
+    for j in range(len(sums)):
+        rank = len(values) - 1
+        if sums[j] < values[rank]:
+            while rank and sums[j] < values[rank - 1]:
+                values[rank] = values[rank - 1]
+                places[rank] = places[rank - 1]
+                rank -= 1
+            values[rank] = sums[j]
+            places[rank] = first + j

@@ -11,7 +11,7 @@ from markovgen.distances.line import LineDistance
 from markovgen.distances.measures import Box, EndKind, Points, weaker_kind
 from markovgen.distances.ruler import Ruler
 from markovgen.distances.stand_ins import LawStandIns
-from markovgen.distances.transport import solve_transport
+from markovgen.distances.transport import nearly_solve_transport
 from markovgen.distances.witnesses import Cones
 from simulators.arrays import Floats
 from simulators.laws import Law
@@ -22,6 +22,7 @@ DRAWS_PER_POINT = 64
 MIN_DRAWS = 2**14
 MAX_DRAWS = 2**21
 SOLVE_DRAWS_PER_POINT = 3
+LONGEST_SOLVED = {2: QUICK.sites // 2, 3: QUICK.sites, 4: QUICK.sites}  # by dimension. In more there is no grid
 
 
 class PathDistance:
@@ -48,6 +49,12 @@ class PathDistance:
     def _line(self) -> LineDistance:
         return LineDistance(self.ruler.marginals[0].law, self.n)
 
+    @functools.cached_property
+    def _solve_pays(self) -> bool:
+        """Against a sample of the law, a solve on a long path is coarser than a grid, at both ends."""
+        longest = LONGEST_SOLVED.get(self.law.dim)
+        return longest is None or self.n <= longest or self.ruler.atoms is not None
+
     def _line_w1(self, points: Floats) -> Distances:
         marginal = self.ruler.marginals[0]
         value = self._line(points[..., 0]).clip(0)
@@ -55,7 +62,7 @@ class PathDistance:
         return Distances(value, (value - error).clip(0), value + error, weaker_kind(marginal.kind, self.law.kind))
 
     def _brackets(self, points: Floats, s: int) -> Distances:
-        brackets = [self.ruler(Points.equal(path), s, solve=self.solve) for path in points]
+        brackets = [self.ruler(Points.equal(path), s, solve=self.solve and self._solve_pays) for path in points]
         lower = np.array([bracket.lower for bracket in brackets])
         upper = np.array([bracket.upper for bracket in brackets])
         estimates = upper.copy()
@@ -64,6 +71,8 @@ class PathDistance:
             kind = weaker_kind(kind, bracket.lower_kind, bracket.upper_kind)
             if s == 1 and bracket.transport is not None:
                 estimates[index] = bracket.transport
+            elif s == 1 and self.solve:  # on a long path the lower end is the nearer one
+                estimates[index] = bracket.lower
         # A solve on a sample, or on capped points, gives an estimated value even between ends that need no sample.
         if s == 1 and self.solve and not (self.ruler.atoms and np.allclose(lower, upper, rtol=1e-3, atol=1e-9)):
             kind = "estimated"
@@ -76,6 +85,6 @@ def mean_w1_ends(points: Floats, law: Law, rng: np.random.Generator) -> tuple[fl
     They are the cost of transport to fresh draws, and the value of that solve's witness on other draws.
     """
     draws, fresh = np.split(law.sample(2 * SOLVE_DRAWS_PER_POINT * len(points), rng), 2)
-    cost, potential = solve_transport(points, draws)
+    cost, potential = nearly_solve_transport(Points.equal(points), Points.equal(draws))
     witness = Cones(points, potential)
     return float(witness(points).mean() - witness(fresh).mean()) - law.error, cost + law.error

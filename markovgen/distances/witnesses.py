@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from markovgen.distances.measures import Box, EndKind
+from markovgen.distances.nearest import Nearest
 from simulators.arrays import Floats
 
 Witness = Callable[[Floats], Floats]
@@ -73,10 +73,8 @@ class Cones:
     floor: float = -np.inf
 
     def __call__(self, points: Floats) -> Floats:
-        nearest = self._tree.query(np.column_stack([points, np.zeros(len(points))]), p=1)[0]
-        return np.maximum(self.heights.max() - nearest, self.floor)
+        return np.maximum(self.heights.max() - self._nearest(points)[0], self.floor)
 
     @functools.cached_property
-    def _tree(self) -> KDTree:
-        # With each tip's depth as one more coordinate, the highest cone is the nearest neighbour.
-        return KDTree(np.column_stack([self.tips, self.heights.max() - self.heights]), balanced_tree=False)
+    def _nearest(self) -> Nearest:
+        return Nearest(self.tips, self.heights.max() - self.heights)

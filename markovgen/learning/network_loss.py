@@ -1,7 +1,9 @@
 """One trained network's loss as a function of its input, g(x) = ℓ(T(x), f*(x)), in float64."""
 
 import functools
+import threading
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +21,7 @@ BLOCK_FLOATS = {"cpu": 2**20, "cuda": 2**26}  # activations of one evaluation
 GRID_SIDES = {1: 2049, 2: 65, 3: 17}
 SCATTERED_POINTS = 2048
 NEIGHBOUR = 2.0**-14
+_one_on_the_gpu = threading.Lock()  # threads that score networks side by side must not each fill its memory
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ class TrainedModel:
     def __call__(self, x: Floats) -> Floats:
         """From (points, window, dim) to (points, outputs)."""
         blocks = (self.tensor(x[i : i + self.block]) for i in range(0, len(x), self.block))
-        return torch.cat([self.module(block) for block in blocks]).cpu().numpy()
+        with nullcontext() if self.device == "cpu" else _one_on_the_gpu:
+            return torch.cat([self.module(block) for block in blocks]).cpu().numpy()
 
     def tensor(self, array: NDArray[np.floating]) -> Tensor:
         return torch.from_numpy(np.array(array, dtype=np.float64, order="C")).to(self.device)

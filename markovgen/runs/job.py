@@ -9,6 +9,7 @@ from markovgen.common.documents import to_json
 from markovgen.common.folder import REPORT, RESULT, claim_folder, publish
 from markovgen.common.progress import Progress, no_progress
 from markovgen.common.strict_json import json_file
+from markovgen.runs.estimate import warn_if_long
 from markovgen.runs.plan import RunPlan, check_machine, plan_run
 from simulators import Process
 
@@ -54,8 +55,10 @@ def run_and_save(
         from markovgen.runs.page.page import run_page
         from markovgen.runs.pipeline import run_pipeline
 
+        jobs = jobs or cpu_count()
+        warn_if_long(plan, jobs, device)
         with display as progress:
-            result = run_pipeline(plan, device, jobs or cpu_count(), progress)
+            result = run_pipeline(plan, device, jobs, progress)
             advance = progress("report", 1)
             document, files = stored_form(result)
             stored = to_json(document)

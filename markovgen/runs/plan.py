@@ -29,6 +29,7 @@ class RunPlan:
     settings: RunSettings  # in normal form, with every default filled in
     data: DataSource
     objective: Objective[ModelFamily]
+    given: Mapping[str, Any]  # the settings as the user gave them
 
     @property
     def inputs(self) -> int:
@@ -59,7 +60,7 @@ def plan_run(**given: Any) -> RunPlan:
     settings = data.settings
     architecture = family.from_settings(settings, data.dim, data.outputs)
     objective = Objective(architecture=architecture, loss=ALL_LOSSES[settings.loss], forecast=settings.forecast)
-    plan = RunPlan(settings, data, objective)
+    plan = RunPlan(settings, data, objective, given)
     data.check(objective)
     architecture.check(settings, plan.examples)
     _check_sizes(plan)

@@ -66,7 +66,7 @@ class NoMixing(Mixing):
 
 @dataclass(frozen=True)
 class StatedMixing(Mixing):
-    """A user's function from a lag to a bound on the total variation from any state."""
+    """A user's function from a lag to such a bound on the total variation."""
 
     function: Callable[[int], Any]
     kind = "assumed"
@@ -99,6 +99,10 @@ class AssumedMixing(Mixing):
     @property
     def delta(self) -> float:  # type: ignore[override]
         return self.claimed.delta
+
+    @property
+    def from_the_path(self) -> bool:  # type: ignore[override]
+        return self.claimed.from_the_path
 
     def total_variation(self, lags: Floats) -> Floats:
         return self.claimed.total_variation(lags)

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -138,7 +139,7 @@ def test_an_interrupt_leaves_nothing_behind(tmp_path, number):
             assert child.stdout.readline().startswith("training")
             time.sleep(0.3)
             child.send_signal(number)
-            errors = child.communicate(timeout=60)[1]
+            errors = re.sub(r"(?m)^(stage:|warning: this run may take) .*\n", "", child.communicate(timeout=60)[1])
         finally:
             child.kill()
     assert (child.returncode, errors) == (3, "error: interrupted; nothing was left half-written\n")

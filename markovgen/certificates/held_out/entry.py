@@ -12,7 +12,7 @@ from simulators import Process, mixing_of
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_float, check_int
 from simulators.labels import time_order
-from simulators.mixing.base import Mixing, StatedMixing
+from simulators.mixing.base import AssumedMixing, Mixing, StatedMixing
 
 MAX_SPAN = 10**6
 MixingLike = Process | Mixing | Callable[[int], Any]
@@ -29,8 +29,9 @@ def certify_losses(
     """An upper end of a fixed model's stationary risk, which holds with probability at least 1 − `delta`.
 
     losses[i] is the loss of the window of `span` states that starts i + 1 steps after the training data ends. No window
-    at all may have a loss outside [0, `loss_max`]. `mixing` is the process, a function from a lag to a bound on the
-    total variation from any state, or what `estimate_mixing` returns. `training_losses` only make the bound tighter.
+    at all may have a loss outside [0, `loss_max`]. `mixing` is the process that made the data, what
+    `estimate_mixing` returns, or a function from a lag to a bound on the total variation between the stationary law and
+    that of the whole future from that lag on, given the whole past. `training_losses` guide the choice of bets.
     """
     loss_max = check_float("loss_max", loss_max, 0, math.inf, open_low=True, open_high=True)
     span = check_int("span", span, 1, MAX_SPAN)
@@ -46,8 +47,8 @@ def check_delta(delta: object) -> float:
 
 
 def as_mixing(given: object) -> Mixing:
-    if isinstance(given, Mixing):
-        return given
+    if isinstance(given, Mixing):  # apart from its process, nothing shows that it holds for these data
+        return AssumedMixing(given) if given.kind == "proved" else given
     if isinstance(given, Process):
         return mixing_of(given)
     if callable(given):

@@ -11,7 +11,7 @@ from simulators import Process
 
 @dataclass(frozen=True)
 class FreshPaths:
-    """Distances of paths that no network saw."""
+    """Distances of independent paths."""
 
     by_scenario: dict[Scenario, Distances]
     by_order: dict[int, dict[int, Distances]]  # to the stationary law, by s and then by N

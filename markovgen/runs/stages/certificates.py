@@ -63,11 +63,11 @@ def study_losses(context: ChainContext, scores: Mapping[NetworkKey, Score]) -> d
 
     def study(score: Score) -> LossFacts:
         order = settings.s[-1]
-        facts = study_loss(context.task, score.weights, order, settings.effort, atoms=atoms, device=context.device)
+        facts = study_loss(context.task, score.weights, order, settings.effort, atoms=atoms)
         advance(1)
         return facts
 
-    return dict(zip(scores, map_threads(study, list(scores.values()), context.torch_jobs), strict=True))
+    return dict(zip(scores, map_threads(study, list(scores.values()), context.network_jobs), strict=True))
 
 
 def _event(context: ChainContext, scenario: Scenario, enclosing: bool) -> PathEvent:

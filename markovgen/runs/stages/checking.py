@@ -37,7 +37,7 @@ def run_checks(
         kappa=context.kappa,
         rows=rows,
         bounds={scenario: bound.value for scenario, bound in bounds.items()},
-        measure_paths=partial(own_distances, context),
+        measure_paths=partial(own_distances, context, training_paths),
         measure_transients=partial(measure_transients, context.process, context.kappa, settings.seed),
     )
     checks = [CHECKS[name](evidence) for name in settings.checks if name != "none"]

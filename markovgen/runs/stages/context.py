@@ -38,10 +38,15 @@ class Context:
         return self.objective.span * self.objective.architecture.dim
 
     @property
-    def torch_jobs(self) -> int:
-        """Threads would only compete for one GPU's memory, and a user's target may not be safe in them."""
+    def network_jobs(self) -> int:
+        """Threads for the work on trained networks. A user's model or target may not be safe in them."""
         parallel = self.objective.architecture.parallel and not callable(self.settings.target)
-        return self.jobs if parallel and self.device == "cpu" else 1
+        return self.jobs if parallel else 1
+
+    @property
+    def torch_jobs(self) -> int:
+        """Threads for training, which would only compete for one GPU's memory."""
+        return self.network_jobs if self.device == "cpu" else 1
 
     def scenarios(self, n: int | None = None) -> list[Scenario]:
         """At one N, or at all of them."""

@@ -91,16 +91,19 @@ def with_distances(context: ChainContext, rows: list[Row], measured: Mapping[Sce
     return [filled(row) for row in rows] if measured else rows
 
 
-def own_distances(context: ChainContext) -> FreshPaths:
-    """On fresh paths, independent for each N."""
+def own_distances(context: ChainContext, training: Mapping[Scenario, Distances] | None = None) -> FreshPaths:
+    """On fresh paths, independent for each N. Where no rate is fitted to them, the `training` paths do as well."""
     settings = context.settings
     solved = _solved_lengths(context) if 1 in settings.s and context.inputs > 2 else []
     # The rate of W1 comes from the solved lengths if there are two. Any other rate comes from the paths drawn here.
     rated_here = [s for s in settings.s if s > 1 or len(solved) < 2]
-    groups = [group for group in ([s for s in settings.s if s == 1], [s for s in settings.s if s > 1]) if group]
+    measured: dict[Scenario, Distances] = {}
+    if training and 1 in settings.s and 1 not in rated_here and settings.replicas >= CUBE_PATHS:
+        measured = {each: replace(ends, value=ends.upper) for each, ends in training.items() if each.s == 1}
+    rough = [1] if 1 in settings.s and not measured else []
+    groups = [group for group in (rough, [s for s in settings.s if s > 1]) if group]
     work = sum(_path_count(context, n, group[0]) * n for n in settings.n for group in groups)
     advance = context.progress("check", work)
-    measured: dict[Scenario, Distances] = {}
     for n in settings.n:
 
         def simulate(part: range, n: int = n) -> Floats:
@@ -175,8 +178,7 @@ def _mean_w1(context: ChainContext, lengths: list[int]) -> dict[int, Distances]:
         return ends
 
     by_length = {}
-    jobs = min(context.jobs, 4)  # the largest solve takes half a gigabyte
     for n, count in counts.items():
-        lower, upper = np.array(map_threads(measure, [(n, i) for i in range(count)], jobs)).T
+        lower, upper = np.array(map_threads(measure, [(n, i) for i in range(count)], context.jobs)).T
         by_length[n] = Distances(upper, lower, upper, "estimated")
     return by_length

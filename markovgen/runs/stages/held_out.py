@@ -49,7 +49,7 @@ def with_held_out(
         advance(1)
         return outcome
 
-    outcomes = dict(zip(scores, map_threads(examine, list(scores), context.torch_jobs), strict=True))
+    outcomes = dict(zip(scores, map_threads(examine, list(scores), context.network_jobs), strict=True))
     filled = []
     for row in rows:
         outcome = outcomes.get((row.n, row.replica))

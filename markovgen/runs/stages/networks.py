@@ -51,7 +51,7 @@ def score_networks(sample: Sample, trained: Mapping[int, Trained]) -> dict[Netwo
         advance(1)
         return score
 
-    scored = zip(networks, map_threads(score_one, networks, context.torch_jobs), strict=True)
+    scored = zip(networks, map_threads(score_one, networks, context.network_jobs), strict=True)
     scores = {network: score for network, score in scored if score.finite}
     if not scores:
         rate = context.settings.learning_rate

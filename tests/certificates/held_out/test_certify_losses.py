@@ -99,3 +99,7 @@ def test_no_output_takes_a_bounded_loss_past_its_maximum_and_one_reaches_it(name
     labels = np.eye(outputs)[rng.integers(outputs, size=3000)] if loss.classifies else np.where(wild > 0, -0.5, 1.0)
     largest = loss.of(bounded.outputs(wild), labels, np).max()
     assert 0.5 * bounded.maximum <= largest <= bounded.maximum
+
+
+def test_a_bound_apart_from_its_process_is_only_assumed():
+    assert mg.certify_losses(UNIFORM, 1, mg.process("iid").mixing_bound()).kind == "assumed"
