@@ -1,6 +1,17 @@
 """Each analysis is one file, and one line here. A report that names none gives all that apply, in this order."""
 
-from markovgen.findings.analyses import checks, controls, coverage, dependence, effects, gaps, phases, rates, transient
+from markovgen.findings.analyses import (
+    certificates,
+    checks,
+    controls,
+    coverage,
+    dependence,
+    effects,
+    gaps,
+    phases,
+    rates,
+    transient,
+)
 from markovgen.findings.answer import Analysis
 from markovgen.findings.composition import bounds, curves, effective, maps, middle, regularisers, slopes, symmetry
 
@@ -22,6 +33,7 @@ ANALYSES: dict[str, Analysis] = {
     "effects": effects.ANALYSIS,
     "rates": rates.ANALYSIS,
     "coverage": coverage.ANALYSIS,
+    "certificates": certificates.ANALYSIS,
     "gaps": gaps.ANALYSIS,
     "transient": transient.ANALYSIS,
     "checks": checks.ANALYSIS,
