@@ -59,20 +59,21 @@ def main(arguments: list[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     if unknown := [name for name in options.names if name not in NAMES + OFF_THE_TABLE]:
         parser.error(f"there is no benchmark {unknown[0]!r}; choose from {known}")
-    machine, found = table.machine(), {}
+    machine = table.machine()
+    measured = {}
     print(machine, table.HEADER, sep="\n\n", flush=True)
     for name in dict.fromkeys(options.names or NAMES):
         start = time.perf_counter()
-        found[name] = run(name)
-        print(*table.lines(name, found[name]), sep="\n", flush=True)
+        measured[name] = run(name)
+        print(*table.lines(name, measured[name]), sep="\n", flush=True)
         print(f"({name} took {time.perf_counter() - start:.0f} s)", file=sys.stderr)
-    if not options.no_write and found.keys() & set(NAMES):
-        page = table.rewrite(table.PAGE.read_text("utf-8"), machine, found, NAMES)
+    if not options.no_write and measured.keys() & set(NAMES):
+        page = table.rewrite(table.PAGE.read_text("utf-8"), machine, measured, NAMES)
         if page is None:
             print("The table is kept: its other rows are from another machine or other versions.", file=sys.stderr)
         else:
             table.PAGE.write_text(page, "utf-8")
-    return int(any(row.met is False for rows in found.values() for row in rows))
+    return int(any(row.met is False for rows in measured.values() for row in rows))
 
 
 if __name__ == "__main__":

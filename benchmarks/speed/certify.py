@@ -20,7 +20,9 @@ from markovgen.certificates.enclosure import Enclosure, enclose
 from markovgen.learning.network_loss import NetworkLoss, cube_grid
 from markovgen.learning.training import train
 
-N, REPLICAS, FEW = 4096, 32, 3
+N = 4096
+REPLICAS = 32
+FEW = 3
 COST_TARGET = 5
 # The settings, then each (order, effort) to try.
 CASES: list[tuple[dict[str, Any], list[tuple[int, float]]]] = [
@@ -55,7 +57,8 @@ def measure() -> Iterator[Row]:
         rivals = {f"order {order}": functools.partial(certify, order) for order in ((1,) if settings else (1, 4))}
         seconds = race({"training": functools.partial(trained, setup, replicas), **rivals}, rounds=1)
         for order in rivals:
-            ours, theirs = seconds[order] / replicas, seconds["training"] / replicas
+            ours = seconds[order] / replicas
+            theirs = seconds["training"] / replicas
             yield costs(f"certify a {name} network to {order}", ours, "training it", theirs, at_most=COST_TARGET)
 
 
@@ -68,9 +71,11 @@ def one_input() -> None:
     networks = trained(setup, REPLICAS)
     losses = [NetworkLoss(setup.task, weights) for weights in networks]
     pairs = list(zip(certify_all(setup, networks, 4), losses, strict=True))
-    ratios = np.array([np.divide([b.upper for b in found.norms], loss.grid_norms(4).norms) for found, loss in pairs])
+    ratios = np.array(
+        [np.divide([b.upper for b in enclosure.norms], loss.grid_norms(4).norms) for enclosure, loss in pairs]
+    )
     print(f"upper end over the grid's, s ≤ 4: from {ratios.min():.6f} to {ratios.max():.4f} (target 1 to 1.05)")
-    counts = [len(found.polynomial.coefficients) for found, _ in pairs if found.polynomial]
+    counts = [len(enclosure.polynomial.coefficients) for enclosure, _ in pairs if enclosure.polynomial]
     widest = max(remainder(*pair) for pair in pairs)
     print(f"polynomial: {min(counts)} to {max(counts)} terms, remainder at most {widest:.1%} of the mean of g")
 
@@ -79,15 +84,17 @@ def more_inputs() -> None:
     print(f"{FEW} networks each: CPU seconds at most; upper over lower end of the norm; remainder over the mean of g")
     for settings, tries in CASES:
         setup = set_up(**settings)
-        task, networks = setup.task, trained(setup, FEW)
+        task = setup.task
+        networks = trained(setup, FEW)
         enclose(task, networks[0], 1, effort=0.01)  # loads the kernels
         for order, effort in tries:
             rows = []
             for weights in networks:
                 start = time.process_time()
-                found = enclose(task, weights, order, effort=effort)
-                taken, norm = time.process_time() - start, found.norms[-1]
-                rows.append((taken, norm.upper / norm.lower, remainder(found, NetworkLoss(task, weights))))
+                enclosure = enclose(task, weights, order, effort=effort)
+                taken = time.process_time() - start
+                norm = enclosure.norms[-1]
+                rows.append((taken, norm.upper / norm.lower, remainder(enclosure, NetworkLoss(task, weights))))
             seconds, ratios, widths = np.sort(rows, axis=0).T
             figures = (" ".join(f"{value:.{digits}g}" for value in row) for row, digits in ((ratios, 4), (widths, 2)))
             print(f"  {settings} s = {order}, effort {effort:g}: {seconds[-1]:.2f} s;", "; ".join(figures), flush=True)

@@ -26,7 +26,8 @@ def line(paths: int = 500, n: int = 4096) -> Row:
     from markovgen.runs.stages.distances import CHUNK_VALUES
 
     process = mg.process("sin-bm")
-    x, law = process.simulate(n, paths), process.law()
+    x = process.simulate(n, paths)
+    law = process.law()
     quantiles = law.marginals()[0].quantile((np.arange(n) + 0.5) / n)
     columns = np.tile(quantiles[:, None], paths)
 
@@ -88,7 +89,8 @@ def scale() -> Iterator[Row]:
     cases = [(dim, s, other) for s in (2, 1) for dim in (1, 2, 3) for other in ("the law", "a path")]
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         found = [pool.apply(grow, case) for case in cases]
-    slowest, largest = max(found, key=lambda each: each.whole), max(found, key=lambda each: each.memory)
+    slowest = max(found, key=lambda each: each.whole)
+    largest = max(found, key=lambda each: each.memory)
     steepest = max(found, key=lambda each: each.whole / each.quarter)
     yield within(f"a bracket on 10⁶ points, the slowest of {len(cases)} cases ({slowest.case})", slowest.whole)
     yield costs(f"the steepest ({steepest.case})", steepest.whole, "a quarter of the points", steepest.quarter, 5)

@@ -17,7 +17,8 @@ def compare(states: int, paths: int, n: int) -> tuple[float, Row]:
     """Both return the states' values, draw their own noise, and are built before the clock starts."""
     matrix = np.random.default_rng(0).dirichlet(np.ones(states), states)
     process = mg.process("finite", matrix=matrix)
-    chain, rng = quantecon.MarkovChain(matrix, state_values=np.linspace(0, 1, states)), np.random.default_rng(0)
+    chain = quantecon.MarkovChain(matrix, state_values=np.linspace(0, 1, states))
+    rng = np.random.default_rng(0)
     rivals = {
         "ours": lambda: process.simulate(n, paths),
         "theirs": lambda: chain.simulate(n + 1, init=0.0, num_reps=paths, random_state=rng),

@@ -23,7 +23,8 @@ def run(*flags: str) -> tuple[float, int]:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
         _, status, usage = os.wait4(child.pid, 0)
-        seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        seconds = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
         said = Path(log.name).read_text()
         if child.returncode:
             raise SystemExit(f"{' '.join(command)} gave status {child.returncode}:\n{said}")

@@ -14,7 +14,8 @@ from benchmarks.speed.timing import peak_bytes, race
 from markovgen.composition.composed import composed_target
 from markovgen.composition.matern import WAVES, MaternFunction, matern_function
 
-SEEDS, OUTPUTS = 5, 40
+SEEDS = 5
+OUTPUTS = 40
 
 
 def measure() -> Iterator[Row]:
@@ -28,7 +29,9 @@ def speed(points: int = 2000) -> Iterator[Row]:
     from sklearn.gaussian_process.kernels import Matern
 
     rng = np.random.default_rng(0)
-    z, g, h = rng.standard_normal((points, 15)), matern_function(15, 3, 8, 4, 0), matern_function(3, 20, 8, 2, 1)
+    z = rng.standard_normal((points, 15))
+    g = matern_function(15, 3, 8, 4, 0)
+    h = matern_function(3, 20, 8, 2, 1)
 
     def in_numpy(f: MaternFunction, x: np.ndarray) -> np.ndarray:
         phases = (chunk @ f.frequencies.T for chunk in np.array_split(x, points // 32))
@@ -60,14 +63,16 @@ def fidelity(nu: float, n: int = 2000) -> str:
     from scipy.linalg import solve_triangular
     from sklearn.gaussian_process.kernels import Matern
 
-    rng, length_scale = np.random.default_rng(0), math.sqrt(3)
+    rng = np.random.default_rng(0)
+    length_scale = math.sqrt(3)
     x = rng.random((n + 500, 3))
     factor = np.linalg.cholesky(Matern(length_scale, nu=nu)(x))
 
     def error(y: np.ndarray) -> float:
         return math.sqrt(np.mean((factor[n:, :n] @ solve_triangular(factor[:n, :n], y[:n], lower=True) - y[n:]) ** 2))
 
-    exact, parts = error(factor @ rng.standard_normal((len(x), 1000))), []
+    exact = error(factor @ rng.standard_normal((len(x), 1000)))
+    parts = []
     for name, sampler in {"stratified": matern_function, "plain Student-t": student_function}.items():
         ratios = np.array([error(sampler(3, OUTPUTS, nu, length_scale, seed)(x)) for seed in range(SEEDS)]) / exact
         verdict = "within" if np.abs(ratios - 1).max() < 0.1 else "NOT within"

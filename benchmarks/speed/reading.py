@@ -21,7 +21,8 @@ ROUNDS = 2
 MOST_GROWTH = 13  # for ten times the rows
 MOST_RATIO = 3
 
-ISO, GERMAN = "%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M"
+ISO = "%Y-%m-%d %H:%M:%S"
+GERMAN = "%d.%m.%Y %H:%M"
 # What pandas is told.
 DIALECTS: dict[str, dict[str, Any]] = {
     "plain CSV": {"date_format": ISO},
@@ -74,7 +75,8 @@ class Reading(NamedTuple):
 
 def time_reading(reader: str, dialect: str, small: str, path: str) -> Reading:
     read(reader, dialect, small)
-    before, seconds = _peak_bytes(), []
+    before = _peak_bytes()
+    seconds = []
     for _ in range(ROUNDS):
         start = time.process_time()
         values = read(reader, dialect, path)
@@ -85,7 +87,7 @@ def time_reading(reader: str, dialect: str, small: str, path: str) -> Reading:
 
 
 def measure() -> Iterator[Row]:
-    found = {}
+    measured = {}
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder, spawn.Pool(1, maxtasksperchild=1) as pool:
         small, tenth, whole = paths = [f"{folder}/{name}.csv" for name in ("small", "tenth", "whole")]
@@ -97,10 +99,10 @@ def measure() -> Iterator[Row]:
                 for reader, path in (("markovgen", tenth), ("markovgen", whole), ("pandas", whole))
             )
             assert np.isclose(many.checksum, peer.checksum, rtol=1e-9), "the readers disagree"
-            found[dialect] = few, many
+            measured[dialect] = few, many
             work = f"reading {SIZES[1]:,} rows: {dialect}"
             yield costs(work, many.seconds, "`pandas.read_csv`, told the dialect", peer.seconds, MOST_RATIO)
     for field, unit in (("seconds", "seconds"), ("memory", "bytes")):
-        pairs = {dialect: [getattr(each, field) for each in both] for dialect, both in found.items()}
+        pairs = {dialect: [getattr(each, field) for each in both] for dialect, both in measured.items()}
         dialect, (few, many) = max(pairs.items(), key=lambda item: item[1][1] / item[1][0])
         yield costs(f"the steepest in {field}: {dialect}", many, "a tenth of the rows", few, MOST_GROWTH, unit)

@@ -31,11 +31,13 @@ class Measured:
 
 def time_sweep(settings: dict[str, object], cells: int, jobs: int) -> Measured:
     with tempfile.TemporaryDirectory() as folder:
-        study, out = Path(folder, "study.toml"), Path(folder, "out")
+        study = Path(folder, "study.toml")
+        out = Path(folder, "out")
         lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
         study.write_text("\n".join(["[run]", *lines, "[grid]", f"seed = {list(range(cells))}"]))
         flags = ["--out", out, "--jobs", str(jobs), "--device", "cpu", "--no-report", "--json"]
-        start, peaks = time.time(), dict[int, int]()
+        start = time.time()
+        peaks = dict[int, int]()
         with open(Path(folder, "log"), "w+") as log:
             command = [sys.executable, "-m", "markovgen", "sweep", study, *flags]
             sweep = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
@@ -49,7 +51,8 @@ def time_sweep(settings: dict[str, object], cells: int, jobs: int) -> Measured:
                 log.seek(0)
                 raise SystemExit(log.read())
         first = min(file.stat().st_mtime for file in (out / "cells").iterdir())
-        parent, rows = peaks.pop(sweep.pid), load_sweep(out).rows
+        parent = peaks.pop(sweep.pid)
+        rows = load_sweep(out).rows
         return Measured(end - start, (end - first) / (cells - 1), parent, max(peaks.values(), default=0), rows)
 
 
@@ -61,7 +64,8 @@ def measure(typical: int = 24, sizes: tuple[int, int] = (100, 1000)) -> Iterator
         raise SystemExit("1 and 2 jobs gave different rows")
     yield faster(f"a sweep of {typical} cells on 2 jobs", two.seconds, "1 job", one.seconds, at_least=1.7)
     few, many = (time_sweep(CHEAP, cells, 2) for cells in sizes)
-    sweep, base = f"a sweep of {sizes[1]}", f"of {sizes[0]}"
+    sweep = f"a sweep of {sizes[1]}"
+    base = f"of {sizes[0]}"
     yield costs(f"a tiny cell in {sweep}", many.per_cell, base, few.per_cell, FLAT)
     yield costs(f"the main process's memory in {sweep}", many.parent, base, few.parent, FLAT, "bytes")
     yield costs(f"a worker's memory in {sweep}", many.worker, base, few.worker, FLAT, "bytes")

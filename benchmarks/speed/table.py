@@ -11,7 +11,8 @@ from benchmarks.speed.rows import Row
 from benchmarks.speed.timing import processor
 
 PAGE = Path(__file__).parents[2] / "docs" / "reference" / "performance.md"
-START, END = "<!-- make bench writes from here -->", "<!-- to here -->"
+START = "<!-- make bench writes from here -->"
+END = "<!-- to here -->"
 HEADER = "| benchmark | work | markovgen | against | ratio | target | |\n|---|---|--:|---|--:|--:|---|"
 PACKAGES = ("torch", "NumPy", "numba", "SciPy", "POT", "pandas", "scikit-learn", "QuantEcon")
 VERDICTS = {True: "met", False: "**missed**", None: ""}
@@ -30,12 +31,13 @@ def lines(name: str, rows: Sequence[Row]) -> list[str]:
     return [f"| {name} | " + " | ".join(cell.replace("|", r"\|") for cell in each) + " |" for each in cells]
 
 
-def rewrite(page: str, machine: str, found: Mapping[str, Sequence[Row]], order: Sequence[str]) -> str | None:
+def rewrite(page: str, machine: str, measured: Mapping[str, Sequence[Row]], order: Sequence[str]) -> str | None:
     """The page with these benchmarks' rows replaced, or None if that would mix two machines in one table."""
-    first, last = page.index(START), page.index(END)
+    first = page.index(START)
+    last = page.index(END)
     old = page[first:last].splitlines()
-    kept = {name: [line for line in old if line.startswith(f"| {name} |")] for name in order if name not in found}
+    kept = {name: [line for line in old if line.startswith(f"| {name} |")] for name in order if name not in measured}
     if any(kept.values()) and machine not in old:
         return None
-    rows = [line for name in order for line in (kept[name] if name in kept else lines(name, found[name]))]
+    rows = [line for name in order for line in (kept[name] if name in kept else lines(name, measured[name]))]
     return "\n".join([page[:first] + START, "", machine, "", HEADER, *rows, "", page[last:]])

@@ -23,7 +23,9 @@ from markovgen.runs.plan import RunPlan, plan_run
 from simulators.arrays import Floats
 
 Settings = dict[str, Any]
-FACTOR, LEAST_GAIN, TEST_POINTS = 2.5, 0.005, 2000
+FACTOR = 2.5
+LEAST_GAIN = 0.005
+TEST_POINTS = 2000
 SEEDS = (100, 101)
 BOTH = ("penalty", "learning_rate")
 
@@ -86,9 +88,9 @@ def search(problems: list[Settings], start: Settings, moved: tuple[str, ...]) ->
             outputs = TrainedModel(task.architecture, trained.replica(i))(inputs), seen.mean(0) + 0 * labels
             fitted, constant = (task.loss.of(each, labels, np).mean() for each in outputs)
             errors.append(np.inf if trained.diverged[i] else fitted / constant)
-        found = float(np.exp(np.log(errors).mean()))
-        print(f"  {dict(zip(moved, values, strict=True))}: {found:.4f}, from {np.round(errors, 3)}", flush=True)
-        return found
+        ratio = float(np.exp(np.log(errors).mean()))
+        print(f"  {dict(zip(moved, values, strict=True))}: {ratio:.4f}, from {np.round(errors, 3)}", flush=True)
+        return ratio
 
     best = [first.hidden[0] if name == "hidden" else getattr(first, name) for name in moved]
     for axis in range(len(moved)):

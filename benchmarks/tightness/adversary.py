@@ -31,10 +31,10 @@ def main(dim: int) -> None:
     scores = score_networks(sample, train_networks(sample))
     weights = {network: score.weights for network, score in scores.items()}
     scenarios = context.scenarios()
-    found = {}
+    by_search = {}
     for name, rounds in (("default", ROUNDS), ("long", LONG)):
         start = time.process_time()
-        found[name] = gaps = adversarial_gaps(context, paths, weights, scenarios, rounds)
+        by_search[name] = gaps = adversarial_gaps(context, paths, weights, scenarios, rounds)
         seconds, error = time.process_time() - start, max(gap.error / gap.value for gap in gaps.values())
         print(f"{name} search: {seconds:.1f} CPU-seconds on {processor()}; errors up to {error:.0e} of the gap")
     print("Medians:\n     N  trained gap  adversary  long search  class norm × W1")
@@ -49,9 +49,9 @@ def main(dim: int) -> None:
             whole_class = class_bounds(score.weights, task.architecture, task.target.name, task.loss.name, 1)
             norm = 10 ** whole_class.log10_norms[0]
             own = abs(score.future_risks[scenario][0].value - score.empirical_risk)
-            rows.append([own, *(gaps[scenario, replica].value for gaps in found.values()), norm * w1])
+            rows.append([own, *(gaps[scenario, replica].value for gaps in by_search.values()), norm * w1])
         print("{:6} {:12.1e} {:10.3g} {:12.3g} {:16.1e}".format(scenario.n, *np.median(rows, axis=0)))
-    shares = [gap.value / found["long"][key].value for key, gap in found["default"].items()]
+    shares = [gap.value / by_search["long"][key].value for key, gap in by_search["default"].items()]
     low, middle, high = np.quantile(shares, [0, 0.5, 1])
     print(f"default / long: median {middle:.2f}, from {low:.2f} to {high:.2f}")
 

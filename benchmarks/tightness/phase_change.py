@@ -18,7 +18,8 @@ from markovgen.runs.stages.distances import own_distances
 def main() -> None:
     print(processor())
     for name in sys.argv[1:] or ["sin-bm", "iid"]:
-        setup, start = set_up(process=name, dim=4, s=(1, 2, 3, 4)), time.perf_counter()
+        setup = set_up(process=name, dim=4, s=(1, 2, 3, 4))
+        start = time.perf_counter()
         context = setup.context()
         by_order = own_distances(context).by_order
         print(f"{name}, d = {setup.settings.dim} ({time.perf_counter() - start:.0f} s)")

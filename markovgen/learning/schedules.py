@@ -21,9 +21,11 @@ def _one_cycle(step: int, steps: int) -> Phase:
     """torch's OneCycleLR with its defaults."""
     peak = 0.3 * steps - 1
     if step <= peak:
-        floor, height = 1 / 25, (1 - math.cos(math.pi * step / peak)) / 2
+        floor = 1 / 25
+        height = (1 - math.cos(math.pi * step / peak)) / 2
     else:
-        floor, height = 1 / 25e4, (1 + math.cos(math.pi * (step - peak) / (steps - 1 - peak))) / 2
+        floor = 1 / 25e4
+        height = (1 + math.cos(math.pi * (step - peak) / (steps - 1 - peak))) / 2
     return Phase(floor + (1 - floor) * height, 0.95 - 0.1 * height, 0.999, _ramp(step, steps))
 
 

@@ -72,23 +72,27 @@ def check_rate(
 
 
 def _rate_case(s: int, by_length: Mapping[int, Distances], kappa: float, dim: int, level: float) -> Case:
-    label, found = f"s = {s}", {n: ends for n, ends in by_length.items() if long_enough(n, kappa)}
-    if len(found) < 2:
+    label = f"s = {s}"
+    fitted = {n: ends for n, ends in by_length.items() if long_enough(n, kappa)}
+    if len(fitted) < 2:
         finding = f"a fit needs two lengths with N(1 − κ) ≥ {MIN_EFFECTIVE_LENGTH}"
         return Case(label, "inconclusive", None, None, None, finding)
-    if not (upper := _exponent({n: ends.upper for n, ends in found.items()}, level)):
-        if found[max(found)].upper.mean() <= NEGLIGIBLE:
-            return Case(label, "pass", None, None, None, f"the distance is zero to rounding at N = {max(found)}")
+    if not (upper := _exponent({n: ends.upper for n, ends in fitted.items()}, level)):
+        if fitted[max(fitted)].upper.mean() <= NEGLIGIBLE:
+            return Case(label, "pass", None, None, None, f"the distance is zero to rounding at N = {max(fitted)}")
         return Case(label, "inconclusive", None, None, None, "the distance is zero at some N, so no power fits it")
-    theory = predicted_exponent(list(found), kappa, dim, s)
+    theory = predicted_exponent(list(fitted), kappa, dim, s)
     limit = theory + ALLOWANCE
 
-    fastest, slowest = exponent_range(found, level)
+    fastest, slowest = exponent_range(fitted, level)
     verdict: Verdict = "pass" if upper.interval[1] <= limit else "inconclusive"
-    slope, name = upper, "the exponent of the upper end"
+    slope = upper
+    name = "the exponent of the upper end"
     if fastest and fastest.at_least > limit:
-        verdict, slope, name = "fail", fastest, "the fastest exponent within the bracket"
-    exact = all(np.allclose(ends.lower, ends.upper, rtol=1e-3, atol=0) for ends in found.values())
+        verdict = "fail"
+        slope = fastest
+        name = "the fastest exponent within the bracket"
+    exact = all(np.allclose(ends.lower, ends.upper, rtol=1e-3, atol=0) for ends in fitted.values())
     low, high = slope.interval
     finding = f"{'the exponent' if exact else name} is {slope.value:.3f} [{low:.3f}, {high:.3f}]"
     finding += f", against the theory's {theory:.3f}"
@@ -125,5 +129,5 @@ def _exponent(by_length: Mapping[int, Floats], level: float) -> Slope | None:
 def _width_remark(fastest: Slope | None, slowest: Slope | None) -> str:
     if fastest is None or slowest is None:
         return "; the bracket is too wide to tell the true exponent, since its lower end reaches zero"
-    allowed = f"; the bracket allows {fastest.value:.3f} to {slowest.value:.3f}"
+    allowed = f"; distances between the two ends would give {fastest.value:.3f} to {slowest.value:.3f}"
     return allowed + (", too wide to tell the true exponent" if slowest.value - fastest.value >= TOO_WIDE else "")

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -34,47 +36,76 @@ def check_transient(curves: Sequence[Transient], kappa: float) -> Check:
     return combine("transient", CLAIM, cases or [unknown])
 
 
-def _ends(curve: Transient) -> tuple[Floats, Floats | None, Floats]:
-    """The lower end, the upper end if there is one, and the error of either."""
-    lower = np.array(curve.w1)
-    upper = lower if curve.exact else None if curve.upper is None else np.array(curve.upper)
-    return lower, upper, np.array(curve.error or np.zeros(len(lower))) + ROUNDING
+@dataclass(frozen=True)
+class _Ends:
+    lower: Floats
+    upper: Floats | None
+    error: Floats  # of either
+
+    @classmethod
+    def of(cls, curve: Transient) -> Self:
+        lower = np.array(curve.w1)
+        error = np.array(curve.error or np.zeros(len(lower))) + ROUNDING
+        if curve.exact:
+            return cls(lower, lower, error)
+        return cls(lower, None if curve.upper is None else np.array(curve.upper), error)
+
+    @property
+    def highest(self) -> Floats:
+        """The upper end, or the lower one if there is no other."""
+        return self.lower if self.upper is None else self.upper
+
+
+def _name(curve: Transient, lower: bool) -> str:
+    if curve.exact:
+        return "W1"
+    return "W1's lower end" if lower else "W1's upper end"
 
 
 def _size_case(curve: Transient) -> Case:
     """It fails on the lower end and passes on the upper, each with the benefit of its error."""
-    (lower, upper, error), bound = _ends(curve), np.maximum(curve.bound, TRANSIENT_FLOOR)
-    label, resolved = f"size from {curve.start}", bound >= CLEARANCE * error
-    verdict: Verdict = "inconclusive"
-    shown = lower if upper is None else upper
-    if (telling := lower - error > (1 + TOLERANCE) * bound).any():
-        verdict, shown = "fail", lower
-    elif not (telling := shown - error > (1 + TOLERANCE) * bound).any():
-        if not resolved.any() and error.max() > NEGLIGIBLE:
-            return Case(label, verdict, None, None, 1.0, f"the laws' error, {error.min():.2g}, hides the bound")
-        verdict, telling = "inconclusive" if upper is None else "pass", resolved
-    worst = int(np.where(telling, shown / bound, -1).argmax())
-    ratio, slack = float(shown[worst] / bound[worst]), float(error[worst] / bound[worst])
-    end = "W1" if curve.exact else f"W1's {'lower' if shown is lower else 'upper'} end"
-    finding = f"{end} reaches {ratio:.3g} times its bound, at t = {curve.t[worst]}"
+    ends = _Ends.of(curve)
+    bound = np.maximum(curve.bound, TRANSIENT_FLOOR)
+    label = f"size from {curve.start}"
+    surely_above = ends.lower - ends.error > (1 + TOLERANCE) * bound
+    possibly_above = ends.highest - ends.error > (1 + TOLERANCE) * bound
+    resolved = bound >= CLEARANCE * ends.error
+    verdict: Verdict
+    if surely_above.any():
+        verdict = "fail"
+        deciding = surely_above
+    elif possibly_above.any():
+        verdict = "inconclusive"
+        deciding = possibly_above
+    elif not resolved.any() and ends.error.max() > NEGLIGIBLE:
+        return Case(label, "inconclusive", None, None, 1.0, f"the laws' error, {ends.error.min():.2g}, hides the bound")
+    else:
+        verdict = "inconclusive" if ends.upper is None else "pass"
+        deciding = resolved
+    shown = ends.lower if verdict == "fail" else ends.highest
+    worst = int(np.where(deciding, shown / bound, -1).argmax())
+    ratio = float(shown[worst] / bound[worst])
+    slack = float(ends.error[worst] / bound[worst])
+    finding = (
+        f"the largest ratio of {_name(curve, shown is ends.lower)} to its bound is {ratio:.3g}, at t = {curve.t[worst]}"
+    )
     interval = max(ratio - slack, 0) / (1 + TOLERANCE), (ratio + slack) * (1 + TOLERANCE)
     return Case(label, verdict, ratio, interval, 1.0, finding)
 
 
 def _decay_case(curve: Transient, kappa: float) -> Case | None:
     """None if W1 sinks into its error too soon to fit."""
-    lower, upper, error = _ends(curve)
-    shown = lower if upper is None else upper
-    clear = np.flatnonzero(shown > np.maximum(TRANSIENT_FLOOR, CLEARANCE * error))
+    ends = _Ends.of(curve)
+    clear = np.flatnonzero(ends.highest > np.maximum(TRANSIENT_FLOOR, CLEARANCE * ends.error))
     if len(clear) < 3:
         return None
-    t = np.array(curve.t, dtype=float)
-    # With D > 1, W1 may stay level and then drop at once. That plateau is not its tail.
-    last = clear[-1]
-    drops = ((shown + error)[last + 1 :] < (lower - error)[last] * kappa ** (t[last + 1 :] - t[last])).any()
-    tail = clear[t[clear] >= min(t[clear[-1]] / 2, t[clear[-3]])]
-    t, lower, shown, error = t[tail], lower[tail], shown[tail], error[tail]
-    slope, leverage = fit_slope(t, np.log(shown), LEVEL), (t - t.mean()) / (len(t) * t.var())
+    times = np.array(curve.t, dtype=float)
+    tail = clear[times[clear] >= min(times[clear[-1]] / 2, times[clear[-3]])]
+    t = times[tail]
+    shown = ends.highest[tail]
+    error = ends.error[tail]
+    slope = fit_slope(t, np.log(shown), LEVEL)
+    leverage = (t - t.mean()) / (len(t) * t.var())
     limit = (1 - TOLERANCE) * math.log(kappa) if kappa else -math.inf
 
     def slower(late: Floats) -> bool:
@@ -83,12 +114,19 @@ def _decay_case(curve: Transient, kappa: float) -> Case | None:
         return bool(slope.at_least + leverage @ np.log(steepest / shown) > limit)
 
     verdict: Verdict = "pass"
-    if upper is None or slower(shown):
-        verdict = "fail" if slower(lower) else "inconclusive"
-    if verdict == "fail" and drops:
+    if ends.upper is None or slower(shown):
+        verdict = "fail" if slower(ends.lower[tail]) else "inconclusive"
+    if verdict == "fail" and _drops_after(ends, times, clear[-1], kappa):
         return None
     decay, low, high = (math.exp(value) for value in (slope.value, *slope.interval))
-    end = "W1" if curve.exact else f"W1's {'lower' if upper is None else 'upper'} end"
     digits = 4 + int(-math.log10(1 - kappa))  # a slow chain's κ must not print as 1
-    finding = f"{end} shrinks by a factor {decay:.{digits}g} a step, against κ = {kappa:.{digits}g}"
+    name = _name(curve, ends.upper is None)
+    finding = f"{name} shrinks by a factor {decay:.{digits}g} a step, against κ = {kappa:.{digits}g}"
     return Case(f"decay from {curve.start}", verdict, decay, (low, high), kappa, finding)
+
+
+def _drops_after(ends: _Ends, times: Floats, last: int, kappa: float) -> bool:
+    """With D > 1, W1 may stay level and then drop at once. That plateau is not its tail."""
+    later = slice(last + 1, None)
+    at_the_rate = (ends.lower - ends.error)[last] * kappa ** (times[later] - times[last])
+    return bool(((ends.highest + ends.error)[later] < at_the_rate).any())

@@ -44,7 +44,8 @@ def share_case(
     if share_p_value(surely, trials, delta) < LEVEL / cases:
         verdict = "fail"
     elif vacuous:
-        verdict, finding = "vacuous", vacuous
+        verdict = "vacuous"
+        finding = vacuous
     else:
         verdict = "pass" if possibly <= delta * trials else "inconclusive"
     share = (surely if verdict == "fail" else possibly) / trials

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 EXAMPLES = {"digits": "load_digits", "breast-cancer": "load_breast_cancer"}  # in scikit-learn
 HELD_OUT = 0.25  # as in "How DNNs break the Curse of Dimensionality"
-FEWEST_ROWS, MOST_CLASSES = 20, 256
+FEWEST_ROWS = 20
+MOST_CLASSES = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +127,8 @@ def _read(file: Path, label: str | int, version: object) -> LabelledTable:
 
 def _doubts(table: "FileTable", chosen: int, features: list[int]) -> Iterator[str]:
     for message in table.warnings:
-        yield message + " (to `markovgen read`; for a run, mend the file)" * (" --" in message)
+        names_a_flag = " --" in message
+        yield f"{message} (that flag is for `markovgen read`; for a run, mend the file)" if names_a_flag else message
     leak = "would give the class away in a sorted file"
     for i, name in enumerate(table.names):
         if i in table.row_labels and i != chosen:

@@ -21,12 +21,17 @@ from simulators.laws import Law
 from simulators.streams import generator
 from simulators.threads import chunks, map_threads
 
-LINE_PATHS, FEWER_LINE_PATHS, LONG_PATH = 2000, 1000, 2**16
+LINE_PATHS = 2000
+FEWER_LINE_PATHS = 1000
+LONG_PATH = 2**16
 # In more dimensions a distance costs more and varies less from path to path. W1 costs most and varies least.
-PLANE_PATHS, CUBE_PATHS = 64, 32
+PLANE_PATHS = 64
+CUBE_PATHS = 32
 CHUNK_VALUES = 2**18
 # The rate of W1 above two dimensions comes from paths that are short enough to solve on every point.
-SHORTEST_SOLVED, LONGEST_SOLVED, SOLVED_POINTS = 16, 2048, 2**14
+SHORTEST_SOLVED = 16
+LONGEST_SOLVED = 2048
+SOLVED_POINTS = 2**14
 
 
 class Meter:

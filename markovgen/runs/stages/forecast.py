@@ -13,7 +13,8 @@ from simulators import Process
 from simulators.arrays import Floats
 
 NODES = (96, 128)
-STATES, DRAWS = 2048, 64  # without quadrature: states from the law, and next states from each
+STATES = 2048  # from the law, where there is no quadrature
+DRAWS = 64  # of the next state, from each
 
 
 def next_moments(

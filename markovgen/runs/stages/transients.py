@@ -15,7 +15,8 @@ from simulators.arrays import Floats
 from simulators.laws import Quadrature
 from simulators.streams import generator
 
-COUPLED_VALUES, FEWEST_PAIRS = 2**15, 2**10
+COUPLED_VALUES = 2**15
+FEWEST_PAIRS = 2**10
 STANDARD_ERRORS = 5  # a mean is this far off once in a million times
 
 
