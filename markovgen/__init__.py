@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from simulators import process
     from simulators.custom.brownian import brownian_process
     from simulators.custom.step import step_process
+    from simulators.custom.unbounded import unbounded_process
     from simulators.errors import ComputationError, InputError
 
 __all__ = [
@@ -46,6 +47,7 @@ __all__ = [
     "run_sweep",
     "smooth_distance",
     "step_process",
+    "unbounded_process",
     "write_report",
 ]
 
@@ -70,6 +72,7 @@ _HOMES = {
     "run_sweep": "markovgen.sweeps.entry",
     "smooth_distance": "markovgen.distances.smooth",
     "step_process": "simulators.custom.step",
+    "unbounded_process": "simulators.custom.unbounded",
     "write_report": "markovgen.findings.report",
 }
 

@@ -40,6 +40,8 @@ def mixing_of(process: Process) -> Mixing:
     mixing = process.mixing_bound()
     if mixing is None:
         cause = "is a control, with no mixing bound" if process.breaks else "has no stated mixing bound"
+        if hasattr(process, "assuming"):
+            cause += "; state one with .assuming(mixing=...)"
         return NoMixing(f"{process.name} {cause}")
     if mixing.kind == "assumed" or type(process) is PROCESSES.get(process.name):
         return mixing

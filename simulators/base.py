@@ -77,6 +77,8 @@ class Process(ABC):
     dim: int
     breaks: str | None = None  # for a control, the assumption that it breaks, as a sentence
     markov = True  # whether X_n alone gives the law of the future, as a conditional law needs
+    bounded = True  # whether its states lie in the cube. If not, it has no constants
+    made_with: dict[str, Any] | None = None  # the arguments of the function in a user's file that made it
 
     @property
     @abstractmethod
@@ -237,7 +239,8 @@ class Process(ABC):
         if past.ndim != 2 or past.shape[1] != self.dim or len(past) < window:
             raise InputError(f"past must have shape (n, {self.dim}) with n ≥ {window}; got {past.shape}")
         past = past[order]
-        if not ((past[-window:] >= 0) & (past[-window:] <= 1)).all():
+        end = past[-window:]
+        if not (((end >= 0) & (end <= 1)).all() if self.bounded else np.isfinite(end).all()):
             raise InputError("past ends in a state that is NaN or outside [0, 1]; give a path of this process")
         return self.started_at(past[-1])._law_given(past, ahead, window)
 

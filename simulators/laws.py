@@ -56,6 +56,11 @@ class Law(ABC):
         return self.dim == 1
 
     @property
+    def bounded(self) -> bool:
+        """Whether it lies in the cube. Only the laws of a user's unbounded process do not."""
+        return True
+
+    @property
     def error(self) -> float:
         """An estimate of W1 between this law, as `sample` and `marginals` give it, and the true one."""
         return 0.0
@@ -110,6 +115,10 @@ class PinnedLaw(Law):
     @property
     def independent(self) -> bool:
         return self.rest is None or self.rest.independent
+
+    @property
+    def bounded(self) -> bool:
+        return all(0 <= x <= 1 for x in self.observed) and (self.rest is None or self.rest.bounded)
 
     @property
     def error(self) -> float:

@@ -109,6 +109,8 @@ def _check_law(law: Law, weights: object, box: Box) -> None:
         raise InputError("y_weights go with points, and y is a law; leave them out")
     if law.dim != len(box.low):
         raise InputError(f"x has {len(box.low)} coordinates and the law has {law.dim}; give x as (points, {law.dim})")
+    if not law.bounded:
+        raise InputError("the law's states are unbounded; give points from its sample(), and a box that holds them")
     if (box.low > 0).any() or (box.high < 1).any():
         raise InputError("a law lives on the unit cube; widen box to contain it")
 

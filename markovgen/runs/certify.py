@@ -85,6 +85,11 @@ def certify(
         run = _open(source)
     document = document_of(run)
     settings = document.settings
+    if not document.process.bounded:
+        raise InputError(
+            f"the states of {document.process.name} are unbounded, and a loss can be enclosed only on the cube; "
+            "this run's rows hold the held-out bounds that it has"
+        )
     task = stored_task(document)
     if task is None or not is_smooth(task):
         raise InputError(

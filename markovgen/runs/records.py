@@ -32,6 +32,7 @@ class DataRecord:
     constants: Constants | None = None
     kappa_estimate: Contraction | None = None
     own: bool = False  # whether it is a user's process
+    bounded: bool = True  # whether its states lie in the cube
     breaks: str | None = None
     notes: tuple[str, ...] = ()
     table: TableColumns | None = inline()
@@ -204,13 +205,13 @@ class RatePoint:
 
 @dataclass(frozen=True)
 class Curves:
-    """The first output along the cube's diagonal: of the target, and of a few networks for each N."""
+    """The first output along a line of states: of the target, and of a few networks for each N."""
 
     x: list[float]
     target: list[float]
     learned: dict[int, list[list[float]]]
     signal: list[list[float]]  # for a forecast in one dimension: pairs (x, E[f*(X_{n+1}) | X_n = x])
-    law_bins: list[float]  # the stationary law's mass in equal bins of the first coordinate
+    law_bins: list[float]  # the stationary law's mass in equal bins of the first coordinate, over `x`
 
 
 @dataclass(frozen=True)

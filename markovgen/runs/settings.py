@@ -73,7 +73,7 @@ class RunSettings(LearnerSettings):
     future: tuple[str, ...] = setting(
         ("marginal",), subset(FUTURES), "marginal, conditional (on the path), or both.", BOUND, "chain"
     )
-    s: tuple[int, ...] = setting((1,), ascending(whole(1, MAX_ORDER)), "Orders of smoothness, up to 4.", BOUND, "chain")
+    s: tuple[int, ...] = setting((1,), ascending(whole(1, MAX_ORDER)), "Orders of smoothness, up to 4.", BOUND, "cube")
     delta: float = setting(
         0.05, real(0, 1, open_low=True, open_high=True), "The chance that the bound may fail.", BOUND
     )
@@ -88,7 +88,7 @@ class RunSettings(LearnerSettings):
         "path",
     )
     assume_kappa: float | None = setting(
-        None, optional(real(0, 1, open_high=True)), "Test this κ in place of the true.", BOUND, "chain"
+        None, optional(real(0, 1, open_high=True)), "Test this κ in place of the true.", BOUND, "cube"
     )
     checks: tuple[str, ...] = setting(
         tuple(CHECKS), Rule(_check_checks, list), "The checks to run, or none.", BOUND, "chain"
@@ -98,7 +98,7 @@ class RunSettings(LearnerSettings):
         real(0, MAX_EFFORT),
         "Work for each certificate from the training risk; 0 for none.",
         BOUND,
-        "chain",
+        "cube",
         "transformer",
     )
     adversaries: int = setting(
@@ -106,10 +106,10 @@ class RunSettings(LearnerSettings):
         whole(0, MAX_REPLICAS),
         "Replicas for which to search the class for its largest gap.",
         BOUND,
-        "chain",
+        "cube",
         "transformer",
     )
-    distances: bool = setting(True, SWITCH, "Measure each path's W1.", BOUND, "chain")
+    distances: bool = setting(True, SWITCH, "Measure each path's W1.", BOUND, "cube")
     risk_samples: int = setting(2**15, whole(100, 10**7), "Draws for a Monte Carlo risk.", BOUND, "chain")
 
     task: str = setting(

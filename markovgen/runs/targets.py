@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from markovgen.common.blame import blame
+from markovgen.common.windows import windows
 from markovgen.composition.targets import DRAWN, draw_target
 from markovgen.learning.targets import TARGETS, Target, in_rows
 from markovgen.runs.settings import RunSettings, own_name
@@ -25,7 +26,8 @@ def is_drawn(target: Any) -> bool:
     return isinstance(target, str) and target in DRAWN
 
 
-def choose_target(settings: RunSettings, dim: int) -> ChosenTarget:
+def choose_target(settings: RunSettings, dim: int, trial_path: Floats | None = None) -> ChosenTarget:
+    """A user's function is tried on the start of `trial_path`, or else at the centre of the cube."""
     states = 1 if settings.forecast else settings.window
     if not callable(settings.target):
         check_choice("--target", settings.target, (*TARGETS, *DRAWN))
@@ -34,7 +36,8 @@ def choose_target(settings: RunSettings, dim: int) -> ChosenTarget:
     if settings.target_param:
         raise InputError(f"only the targets {' and '.join(DRAWN)} take a --target-param; leave it out")
     if callable(settings.target):
-        return _own(settings.target, states, dim)
+        trial = np.full((states + 2, dim), 0.5) if trial_path is None else trial_path[: states + 2]
+        return _own(settings.target, windows(trial, states))
     target = TARGETS[settings.target]
     return ChosenTarget(target, target.outputs(dim), {})
 
@@ -47,10 +50,10 @@ def _drawn(settings: RunSettings, inputs: int) -> ChosenTarget:
     return ChosenTarget(target, target.composed.outputs, parameters)
 
 
-def _own(function: Callable[[Floats], Any], states: int, dim: int) -> ChosenTarget:
+def _own(function: Callable[[Floats], Any], trial_windows: Floats) -> ChosenTarget:
     name = own_name(function)
     target = Target(name, name, in_rows(lambda x: _call_own(function, x)))
-    outputs = target.function(np.full((3, states, dim), 0.5), np).shape[-1]
+    outputs = target.function(trial_windows, np).shape[-1]
     return ChosenTarget(target, outputs, {})
 
 

@@ -52,7 +52,7 @@ def upgraded(stored: Json) -> Json:
     if isinstance(stored.get("settings"), dict) and LATER_SETTINGS.keys().isdisjoint(stored["settings"]):
         stored = _filled_in(stored, settings=LATER_SETTINGS, rows=LATER_ROW)
         stored = _filled_in(stored, settings={"compile": False})  # some of those runs lack this setting too
-    return _filled_in(stored, process={"own": False})
+    return _filled_in(stored, process={"own": False, "bounded": True})
 
 
 def _from_the_earliest(stored: Json) -> Json:

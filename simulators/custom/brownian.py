@@ -33,10 +33,14 @@ class BrownianProcess(SimulatedProcess):
         self._values = self._g(self._grid)
         if not self._looks_markov():
             self.markov = False
-            self._note(f"{self.name}(W) does not look Markov: values of W that give one state lead to different laws")
+            self._note_of_function(
+                f"{self.name}(W) does not look Markov: values of W that give one state lead to different laws"
+            )
         if not self._looks_stationary():
             self.markov = False  # W wanders past the grid on which X is turned back into W
-            self._note(f"{self.name}(W) seems to have no stationary law: its values depend on where W has wandered")
+            self._note_of_function(
+                f"{self.name}(W) seems to have no stationary law: its values depend on where W has wandered"
+            )
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The loop that applies a user's function along paths. The same source runs as Python and under numba."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -7,16 +8,22 @@ import numpy as np
 
 from simulators.arrays import Floats
 
-Form = Literal["step on arrays", "step on numbers", "map of numbers"]
+Form = Literal["step on arrays", "step on numbers", "array and number", "number and array", "map of numbers"]
+"""How the function is called. The two mixed forms name the state first, and then the noise."""
 Loop = Callable[[Floats, Floats, Floats, Any, tuple[Any, ...]], bool]
 """(states, noise, out, place, extras) -> whether every state was allowed. `place` gets the last path and step."""
 
 
-def make_loop(function: Callable[..., Any], form: Form, jit: Callable[[Any], Any] = lambda plain: plain) -> Loop:
+def make_loop(
+    function: Callable[..., Any], form: Form, bounded: bool, jit: Callable[[Any], Any] = lambda plain: plain
+) -> Loop:
+    low, high = (0.0, 1.0) if bounded else (-sys.float_info.max, sys.float_info.max)
+    noise_index = 0 if form == "array and number" else Ellipsis
+
     def step_on_arrays(state: Floats, noise: Floats, out: Floats, extras: tuple[Any, ...]) -> None:
         for i in range(out.size):  # the function may write into its argument. Slices take seconds to compile
             out[i] = state[i]
-        new = np.asarray(function(out, noise, *extras)).ravel()
+        new = np.asarray(function(out, noise[noise_index], *extras)).ravel()
         if new.size != out.size:
             raise ValueError("a result of the wrong length")
         for i in range(out.size):
@@ -26,11 +33,20 @@ def make_loop(function: Callable[..., Any], form: Form, jit: Callable[[Any], Any
         for i in range(out.size):
             out[i] = function(state[i], noise[i], *extras)
 
+    def number_and_array(state: Floats, noise: Floats, out: Floats, extras: tuple[Any, ...]) -> None:
+        out[0] = function(state[0], noise, *extras)
+
     def map_of_numbers(state: Floats, noise: Floats, out: Floats, extras: tuple[Any, ...]) -> None:
         for i in range(out.size):
             out[i] = function(noise[i], *extras)
 
-    forms = {"step on arrays": step_on_arrays, "step on numbers": step_on_numbers, "map of numbers": map_of_numbers}
+    forms = {
+        "step on arrays": step_on_arrays,
+        "step on numbers": step_on_numbers,
+        "array and number": step_on_arrays,
+        "number and array": number_and_array,
+        "map of numbers": map_of_numbers,
+    }
     apply = jit(forms[form])
 
     def loop(states: Floats, noise: Floats, out: Floats, place: Any, extras: tuple[Any, ...]) -> bool:
@@ -42,7 +58,7 @@ def make_loop(function: Callable[..., Any], form: Form, jit: Callable[[Any], Any
                 new = out[path, step]
                 apply(state, noise[path, step], new, extras)
                 for i in range(new.size):
-                    if not 0.0 <= new[i] <= 1.0:
+                    if not low <= new[i] <= high:
                         return False
                 state = new
         return True

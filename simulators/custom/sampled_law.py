@@ -16,6 +16,7 @@ class Sampler(Protocol):
 
     dim: int
     independent: bool
+    bounded: bool
 
     def _sample_windows(self, first: int | None, states: int, count: int, rng: np.random.Generator) -> Floats:
         """Independent windows, as (count, states·dim)."""
@@ -42,6 +43,10 @@ class SampledLaw(Law):
     @property
     def independent(self) -> bool:
         return self.dim == 1 or (self.states == 1 and self.process.independent)
+
+    @property
+    def bounded(self) -> bool:
+        return self.process.bounded
 
     @property
     def kind(self) -> Literal["numerical", "estimated"]:

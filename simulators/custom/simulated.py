@@ -1,28 +1,29 @@
 """A process that is known only by running it."""
 
 import copy
-import math
 import warnings
 from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from simulators.arrays import Floats
-from simulators.base import Constants, Process
-from simulators.catalogue.common import constants
-from simulators.custom.contraction import PATIENCE, TIMES, Contraction, estimate_contraction, estimate_variance_proxy
+from simulators.base import Constant, Constants, Process
+from simulators.custom.contraction import Contraction, estimate_contraction, estimate_variance_proxy
 from simulators.custom.function import UserFunction
 from simulators.custom.sampled_law import SampledLaw
+from simulators.custom.statements import Statements, with_more
+from simulators.custom.stationary import Pool, estimated_burn_in, estimated_pool, watched_pool
+from simulators.errors import InputError
 from simulators.laws import Law
+from simulators.mixing.base import Mixing
+from simulators.mixing.stated import RadialMixing
 from simulators.streams import generator
 
 BATCHES = 16
-STATIONARY = 1e-4  # the law counts as stationary once D κ^t is below this
-MAX_BURN_IN = 2 * TIMES[-1]
-SMALLEST_POOL = 2**15  # states
-LARGEST_POOL = 2**20  # numbers
 
 # The estimates belong to the process, so they do not change with a run's seed. Each has a stream of its own.
 SEED = 0
@@ -45,13 +46,17 @@ class SimulatedProcess(Process):
     def __init__(self, function: UserFunction, latent: Floats) -> None:
         self.name = function.name
         self.dim = len(latent)
-        self.notes: list[str] = []
+        self.statements = Statements()
+        self._function_notes: list[str] = []
+        self._sampling_notes: list[str] = []  # these depend on what is stated
         self._function = function
         self._latent = latent
         self._origin = self  # copies with other starts share its estimates and its stationary laws
         self._stationary_laws: dict[int, Law] = {}  # by the number of states
         if function.slow_because:
-            self._note(f"numba cannot compile {self.name}, so it runs slowly, in Python ({function.slow_because})")
+            self._note_of_function(
+                f"numba cannot compile {self.name}, so it runs slowly, in Python ({function.slow_because})"
+            )
 
     @abstractmethod
     def _advance(self, latent: Floats, steps: int, rng: np.random.Generator) -> Floats:
@@ -66,6 +71,11 @@ class SimulatedProcess(Process):
     @abstractmethod
     def _trial_starts(self) -> Floats:
         """Latent states whose X are spread over the cube."""
+
+    @property
+    def notes(self) -> list[str]:
+        """The warnings that it has given."""
+        return [*self._function_notes, *self._sampling_notes]
 
     @cached_property
     def contraction(self) -> Contraction:
@@ -92,12 +102,56 @@ class SimulatedProcess(Process):
     def constants(self) -> Constants:
         if self._origin is not self:
             return self._origin.constants
-        proxy = self._estimate_variance_proxy()
-        contraction = self.contraction
-        if not contraction.forgot:  # then the starts say little of where paths go, so take what holds for any step
-            proxy = self.dim**2 / 4
-        _, kappa = contraction.interval
-        return constants("estimated", contraction.coupling, kappa, proxy, None, reversible=False)
+        stated = self.statements
+        if stated.kappa is None:
+            _, upper_end = self.contraction.interval
+            coupling = Constant(self.contraction.coupling, "estimated")
+            kappa = Constant(upper_end, "estimated")
+        else:
+            coupling = Constant(stated.coupling, "assumed")
+            kappa = Constant(stated.kappa, "assumed")
+        return Constants(coupling, kappa, self._variance_proxy(), log_sobolev=None, reversible=False)
+
+    @property
+    def burn_in(self) -> int:
+        """The steps after which its law counts as stationary."""
+        if self._estimates_its_burn_in:
+            return estimated_burn_in(self.constants.coupling.value, self.kappa)
+        return self._pool.burn_in
+
+    def assuming(
+        self,
+        *,
+        kappa: float | None = None,
+        coupling: float | None = None,
+        variance_proxy: float | None = None,
+        mixing: Callable[..., Any] | None = None,
+    ) -> Self:
+        """The same process, with these taken on trust. Whatever rests on them is labelled "assumed".
+
+        Two copies come together like `coupling`·`kappa`^n, where `coupling` is 1 unless it is stated. `mixing(lag)`
+        bounds the total variation between the law that many steps after any state and the stationary law.
+        `mixing(lag, radius)` does so for the states whose Euclidean norm is at most `radius`.
+        """
+        if not self.bounded and any(each is not None for each in (kappa, coupling, variance_proxy)):
+            raise InputError(
+                f"kappa, coupling and variance_proxy serve only the bounds on the cube, and the states of {self.name} "
+                "are unbounded; state mixing alone"
+            )
+        other = copy.copy(self)
+        for derived in ("contraction", "constants", "_pool", "_stationary_states"):
+            vars(other).pop(derived, None)
+        other.statements = with_more(self.statements, kappa, coupling, variance_proxy, mixing)
+        if self.bounded and isinstance(other.statements.mixing, RadialMixing):
+            other.statements = replace(other.statements, mixing=other.statements.mixing.up_to(self.dim**0.5))
+        other._sampling_notes = []
+        other._origin = other
+        other._stationary_laws = {}
+        other.statements.remembered(other._start(), np.ones(1))  # a faulty function is refused here
+        return other
+
+    def mixing_bound(self) -> Mixing | None:
+        return self.statements.mixing
 
     def start_distance(self) -> float:
         return self._distance_from(self._start())
@@ -117,12 +171,17 @@ class SimulatedProcess(Process):
             return size // 16  # paths that share their noise have no noise floor to stay above
         return size
 
-    def _estimate_variance_proxy(self) -> float:
+    def _variance_proxy(self) -> Constant:
+        if self.statements.variance_proxy is not None:
+            return Constant(self.statements.variance_proxy, "assumed")
+        if self.statements.kappa is None and not self.contraction.forgot:
+            # The starts say little of where paths go, so take what holds for any step.
+            return Constant(self.dim**2 / 4, "estimated")
         clouds = []
         for start in self._trial_starts():
             moved = self._advance(np.tile(start, (4096, 1)), 1, generator(SEED, PROXY_STREAM))
             clouds.append(self._observe(moved))
-        return estimate_variance_proxy(np.array(clouds), self.independent)
+        return Constant(estimate_variance_proxy(np.array(clouds), self.independent), "estimated")
 
     def _distance_from(self, state: Floats) -> float:
         return float(np.abs(self._origin._stationary_states - state).sum(axis=1).mean())
@@ -131,15 +190,15 @@ class SimulatedProcess(Process):
         return self._observe(self._latent[None])[0]
 
     def _law(self, first: float, states: int) -> Law:
-        if first < self._burn_in:
+        if first < self.burn_in:
             return SampledLaw(self, int(first), states)
         return self._stationary_laws.setdefault(states, SampledLaw(self._origin, None, states))
 
     def _sample_windows(self, first: int | None, states: int, count: int, rng: np.random.Generator) -> Floats:
-        if first is None and count <= len(self._stationary_pool):
-            latent = rng.choice(self._stationary_pool, count, replace=False)  # so still independent draws
+        if first is None and count <= len(self._pool.latent):
+            latent = rng.choice(self._pool.latent, count, replace=False)  # so still independent draws
         else:
-            latent = self._advance(np.tile(self._latent, (count, 1)), first or self._burn_in, rng)
+            latent = self._advance(np.tile(self._latent, (count, 1)), first or self.burn_in, rng)
         window = [self._observe(latent)]
         for _ in range(states - 1):
             latent = self._advance(latent, 1, rng)
@@ -153,29 +212,29 @@ class SimulatedProcess(Process):
         return self._sample_windows(first, states, count, generator(SEED, MARGINALS_STREAM, first))
 
     def _burn_in_error(self) -> float:
-        return self.dim * min(self.constants.coupling.value * self.kappa**self._burn_in, 1.0)
+        return self.dim * self._pool.remembered
 
     @property
-    def _burn_in(self) -> int:
-        kappa = self.kappa
-        if kappa == 0:
-            return 1
-        if kappa**MAX_BURN_IN > 1 / 2:  # no burn-in would do, and the law's error says so
-            return PATIENCE
-        steps = math.ceil(math.log(STATIONARY / self.constants.coupling.value) / math.log(kappa))
-        return min(max(1, steps), MAX_BURN_IN)
+    def _estimates_its_burn_in(self) -> bool:
+        return self.bounded and not self.statements.of_forgetting
 
     @cached_property
-    def _stationary_pool(self) -> Floats:
-        """Independent latent states from the end of the burn-in: as many as a few seconds buy."""
-        affordable = self._function.affordable_steps // (self._burn_in * self.dim)
-        size = max(SMALLEST_POOL, min(affordable, LARGEST_POOL // self.dim))
-        return self._advance(np.tile(self._latent, (size, 1)), self._burn_in, generator(SEED, POOL_STREAM))
+    def _pool(self) -> Pool:
+        if self._origin is not self:
+            return self._origin._pool
+        rng = generator(SEED, POOL_STREAM)
+        if self._estimates_its_burn_in:
+            return estimated_pool(self, self.constants.coupling.value, self.kappa, rng)
+        return watched_pool(self, rng)
 
     @cached_property
     def _stationary_states(self) -> Floats:
-        return self._observe(self._stationary_pool)
+        return self._observe(self._pool.latent)
+
+    def _note_of_function(self, text: str) -> None:
+        self._function_notes.append(text)
+        warnings.warn(text, ProcessWarning, stacklevel=3)
 
     def _note(self, text: str) -> None:
-        self.notes.append(text)
+        self._sampling_notes.append(text)
         warnings.warn(text, ProcessWarning, stacklevel=3)

@@ -1,7 +1,7 @@
 """A process given by its step."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from simulators.arrays import Floats
 from simulators.base import MAX_DIM
 from simulators.catalogue.common import per_coordinate
 from simulators.custom.arguments import own_parameters, required_arguments
-from simulators.custom.function import UserFunction
+from simulators.custom.function import GO_UNBOUNDED, UserFunction
 from simulators.custom.simulated import SEED, TRIAL_STREAM, SimulatedProcess
 from simulators.errors import InputError, check_int
 from simulators.streams import MAX_SEED, generator
@@ -24,6 +24,31 @@ class StepProcess(SimulatedProcess):
         self._noise_dim = noise_dim
         self._extras = extras
 
+    @classmethod
+    def from_step(
+        cls, step: Callable[..., Any], dim: int, start: Any, noise_dim: int | None, parameters: dict[str, Any]
+    ) -> Self:
+        if not callable(step) or required_arguments(step) != 2:
+            raise InputError(
+                f"a step is a function of (state, noise), with defaults for any other argument; got {step!r}"
+            )
+        dim = check_int("dim", dim, 1, MAX_DIM)
+        noise_dim = dim if noise_dim is None else check_int("noise_dim", noise_dim, 1, 4 * MAX_DIM)
+        state = cls._checked_start(start, dim)
+        extras = own_parameters(step, parameters, ("start", "noise_dim"))
+        trial_noise = generator(SEED, TRIAL_STREAM).standard_normal(noise_dim)
+        function = UserFunction(step, tuple(extras.values()), state, trial_noise, cls.bounded)
+        return cls(function, state, noise_dim, extras)
+
+    @classmethod
+    def _checked_start(cls, start: Any, dim: int) -> Floats:
+        try:
+            return np.array(per_coordinate("start", start, dim))
+        except InputError as error:
+            if "[0, 1]" not in str(error):
+                raise
+            raise InputError(f"{error}. For states outside the cube, {GO_UNBOUNDED}") from None
+
     @property
     def parameters(self) -> dict[str, Any]:
         coordinates = self._latent.tolist()
@@ -34,7 +59,7 @@ class StepProcess(SimulatedProcess):
         started = np.tile(self._latent, (pairs, 1))
         stationary = self.law().sample(pairs, rng)
         gaps = []
-        for steps in np.diff(np.minimum(times, self._burn_in), prepend=0):
+        for steps in np.diff(np.minimum(times, self.burn_in), prepend=0):
             shared_seed = int(rng.integers(MAX_SEED))
             started = self._advance(started, steps, generator(shared_seed))
             stationary = self._advance(stationary, steps, generator(shared_seed))
@@ -87,12 +112,4 @@ def step_process(
 
     `parameters` replace the defaults of the function's further arguments.
     """
-    if not callable(step) or required_arguments(step) != 2:
-        raise InputError(f"a step is a function of (state, noise), with defaults for any other argument; got {step!r}")
-    dim = check_int("dim", dim, 1, MAX_DIM)
-    noise_dim = dim if noise_dim is None else check_int("noise_dim", noise_dim, 1, 4 * MAX_DIM)
-    state = np.array(per_coordinate("start", start, dim))
-    extras = own_parameters(step, parameters, ("start", "noise_dim"))
-    trial_noise = generator(SEED, TRIAL_STREAM).standard_normal(noise_dim)
-    function = UserFunction(step, tuple(extras.values()), state, trial_noise)
-    return StepProcess(function, state, noise_dim, extras)
+    return StepProcess.from_step(step, dim, start, noise_dim, parameters)

@@ -8,7 +8,7 @@ import pytest
 import markovgen as mg
 
 FREE_FORM = {"param", "target_param", "parameters", "learned", "seconds", "versions", "checksums", "architecture"}
-OPTIONAL = {"checksums", "own"}  # older runs lack them
+OPTIONAL = {"bounded", "checksums", "own"}  # older runs lack them
 
 
 @pytest.fixture(scope="module")

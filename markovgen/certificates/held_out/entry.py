@@ -12,7 +12,8 @@ from simulators import Process, mixing_of
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_float, check_int
 from simulators.labels import time_order
-from simulators.mixing.base import AssumedMixing, Mixing, StatedMixing
+from simulators.mixing.base import AssumedMixing, Mixing
+from simulators.mixing.stated import stated_mixing
 
 MAX_SPAN = 10**6
 MixingLike = Process | Mixing | Callable[[int], Any]
@@ -52,7 +53,7 @@ def as_mixing(given: object) -> Mixing:
     if isinstance(given, Process):
         return mixing_of(given)
     if callable(given):
-        return StatedMixing(given)
+        return stated_mixing(given)
     raise InputError(
         f"mixing must be a process, a function from a lag to a bound on the total variation, or what estimate_mixing "
         f"returns; got a {type(given).__name__}"

@@ -107,5 +107,5 @@ def _by_scenario(rows: Sequence[Row]) -> dict[Scenario, list[Row]]:
 
 
 def _no_bound(scenario: Scenario) -> Case:
-    finding = "no network has a bound: all diverged, or the loss is not continuous"
+    finding = "no network has a bound: all diverged, or none applies to this loss and process"
     return Case(scenario_label(scenario), "inconclusive", None, None, None, finding)

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from markovgen.runs.checks.evidence import Evidence
+from markovgen.runs.checks.mixing import mixing_cases
 from markovgen.runs.checks.verdicts import LEVEL, combine
 from markovgen.runs.records import TRANSIENT_FLOOR, Case, Check, Transient, Verdict
 from markovgen.statistics.fits import fit_slope
@@ -27,13 +28,16 @@ def transient_times(kappa: float) -> tuple[int, ...]:
 
 
 def transient(evidence: Evidence) -> Check:
-    return check_transient(evidence.transients(), evidence.kappa)
+    return check_transient(
+        evidence.transients(), evidence.kappa, mixing_cases(evidence.process, evidence.settings.seed)
+    )
 
 
-def check_transient(curves: Sequence[Transient], kappa: float) -> Check:
+def check_transient(curves: Sequence[Transient], kappa: float, of_mixing: Sequence[Case] = ()) -> Check:
     cases = [case for curve in curves for case in (_size_case(curve), _decay_case(curve, kappa)) if case]
     unknown = Case("any start", "inconclusive", None, None, None, "the process does not give its laws' marginals")
-    return combine("transient", CLAIM, cases or [unknown])
+    claim = f"{CLAIM}, and as the stated mixing bound says" if of_mixing else CLAIM
+    return combine("transient", claim, [*(cases or [unknown]), *of_mixing])
 
 
 @dataclass(frozen=True)

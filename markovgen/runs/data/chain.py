@@ -9,6 +9,7 @@ from markovgen.learning.family import Cost, ModelFamily
 from markovgen.learning.task import Objective, Task
 from markovgen.runs.data.chain_cost import chain_cost
 from markovgen.runs.data.source import MAX_STORED, DataSource, check_size
+from markovgen.runs.data.unbounded import off_the_cube
 from markovgen.runs.settings import RunSettings
 from markovgen.runs.targets import choose_target, is_drawn
 from markovgen.transformer.family import is_smooth
@@ -24,7 +25,7 @@ CHECKS_ON_PATHS = frozenset({"coverage", "rate", "transient"})
 
 
 class ChainSource(DataSource):
-    scopes = frozenset({"chain", "path"})
+    scopes = frozenset({"chain", "cube", "path"})
 
     def __init__(self, settings: RunSettings) -> None:
         if settings.label is not None:
@@ -35,13 +36,19 @@ class ChainSource(DataSource):
         check_size("--window × --dim", settings.span * process.dim, MAX_INPUTS)
         held_out = settings.replicas * settings.held_out_states(settings.n[-1]) * process.dim
         check_size("--replicas × --n × --dim × --held-out-ratio", held_out, MAX_STORED)
-        chosen = choose_target(settings, process.dim)
+        trial_path = None
+        if not process.bounded:
+            settings = off_the_cube(settings, process)
+            self.scopes -= {"cube"}
+            trial_path = process.simulate(settings.window + 2)[0]
+        chosen = choose_target(settings, process.dim, trial_path)
         self.target = chosen.target
         self.name = process.name
         self.dim = process.dim
         self.outputs = chosen.outputs
         self.target_words = chosen.target.formula
-        super().__init__(replace(settings, param=process.parameters, dim=process.dim, target_param=chosen.parameters))
+        parameters = process.parameters if process.made_with is None else process.made_with
+        super().__init__(replace(settings, param=parameters, dim=process.dim, target_param=chosen.parameters))
 
     @classmethod
     def claims(cls, given: Mapping[str, Any]) -> bool:
@@ -76,7 +83,7 @@ class ChainSource(DataSource):
     def check_machine(self) -> None:
         settings = self.settings
         measures_paths = settings.distances or not CHECKS_ON_PATHS.isdisjoint(settings.checks)
-        if measures_paths and settings.span * self.dim > 1:
+        if measures_paths and self.process.bounded and settings.span * self.dim > 1:
             from markovgen.distances.transport import require_solver
 
             require_solver()
@@ -93,20 +100,26 @@ class ChainSource(DataSource):
             name=process.name,
             dim=process.dim,
             parameters=process.parameters,
-            kappa=process.kappa,
-            constants=process.constants,
+            kappa=process.kappa if process.bounded else None,
+            constants=process.constants if process.bounded else None,
+            bounded=process.bounded,
             own=type(process) is not simulators.PROCESSES.get(process.name),
             breaks=process.breaks,
         )
         if isinstance(process, SimulatedProcess):
-            return replace(record, kappa_estimate=process.contraction, notes=tuple(process.notes))
+            estimated = process.bounded and process.statements.kappa is None
+            return replace(
+                record, kappa_estimate=process.contraction if estimated else None, notes=tuple(process.notes)
+            )
         return record
 
     def draw(self, context: "Context") -> "Sample":
         from markovgen.runs.data.chain_sample import ChainSample
+        from markovgen.runs.data.unbounded_sample import UnboundedSample
         from markovgen.runs.stages.context import ChainContext
 
-        return ChainSample(ChainContext(**vars(context), process=self.process, task=self.task(context.objective)))
+        kind = ChainSample if self.process.bounded else UnboundedSample
+        return kind(ChainContext(**vars(context), process=self.process, task=self.task(context.objective)))
 
 
 def _make_process(settings: RunSettings) -> simulators.Process:

@@ -39,7 +39,10 @@ class ChainSample(Sample):
 
     def __init__(self, context: ChainContext) -> None:
         settings = context.settings
-        context.process.law()  # a user's process estimates its constants here: once, and before any thread asks
+        # A user's process makes its estimates here: once, and before any thread asks.
+        context.process.law()
+        if context.process.bounded:
+            _ = context.process.constants
         longest = settings.n[-1]
         length = longest + settings.held_out_states(longest)
         self._whole_paths = context.process.simulate(length, settings.replicas, settings.seed, jobs=context.jobs)

@@ -5,7 +5,7 @@ docs/reference/architecture.md says how to add one.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from markovgen.learning.family import Cost, ModelFamily
 from markovgen.learning.task import Objective
@@ -23,7 +23,7 @@ MAX_STORED = 10**8  # numbers in the paths, and in the weights
 class DataSource(ABC):
     """The constructor refuses what is wrong with the data, and sets the attributes below."""
 
-    scopes: ClassVar[frozenset[str]]  # of the settings that it reads
+    scopes: frozenset[str]  # of the settings that it reads
     name: str
     dim: int  # of one state
     outputs: int  # of one label

@@ -82,7 +82,9 @@ def evaluate(
     if problem.loss.classifies:
         problem.refuse_ties(windows(states, problem.span))
     training_outputs = predictor(training_inputs)
-    bounded = _bounded(problem.loss, training_outputs, problem.label_range(), loss_cap)
+    bounded = _bounded(
+        problem.loss, training_outputs, problem.label_range() if process is None or process.bounded else None, loss_cap
+    )
     training_losses = bounded(training_outputs, training_labels)
     held_out_losses = bounded(predictor(held_out_inputs), held_out_labels)
 

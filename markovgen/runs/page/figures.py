@@ -8,22 +8,26 @@ from matplotlib.axes import Axes
 from markovgen.pages.numbers import percent_confidence
 from markovgen.pages.style import BLUE, GREEN, GREY, ORANGE, PURPLE
 from markovgen.runs.page.summary import Number, Summary
-from markovgen.runs.records import TRANSIENT_FLOOR, Curves, Decomposition, Transient
+from markovgen.runs.records import TRANSIENT_FLOOR, Curves, Decomposition, Row, Transient
 from simulators.arrays import Floats
 
 PATH_STEPS = 200
 SHOWN_VALUES = 16
 
 
-def path(axes: Axes, states: Floats) -> None:
+def path(axes: Axes, states: Floats, bounded: bool) -> None:
     shown = states[:PATH_STEPS, 0]
     axes.plot(np.arange(1, len(shown) + 1), shown, ".-", color=BLUE, linewidth=0.7, markersize=3, label="replica 0")
-    axes.set(title="The start of one path", xlabel="step", ylabel=_coordinate(states), ylim=(-0.03, 1.03))
+    axes.set(title="The start of one path", xlabel="step", ylabel=_coordinate(states))
+    if bounded:
+        axes.set_ylim(-0.03, 1.03)
 
 
-def histogram(axes: Axes, states: Floats, law_bins: list[float]) -> None:
-    edges = np.linspace(0, 1, len(law_bins) + 1)
-    axes.hist(states[:, 0], edges.tolist(), density=True, color=BLUE, alpha=0.45, label=f"its {len(states)} states")
+def histogram(axes: Axes, states: Floats, curves: Curves) -> None:
+    law_bins = curves.law_bins
+    edges = np.linspace(curves.x[0], curves.x[-1], len(law_bins) + 1)
+    shown = states[:, 0].clip(edges[0], edges[-1])  # the law's outer bins hold its tails too
+    axes.hist(shown, edges.tolist(), density=True, color=BLUE, alpha=0.45, label=f"its {len(states)} states")
     axes.stairs(law_bins / np.diff(edges), edges, color=ORANGE, linewidth=1.5, baseline=None, label="stationary law")
     axes.set(title="That path against the law", xlabel=_coordinate(states), ylabel="density")
 
@@ -64,6 +68,7 @@ def risks(axes: Axes, summaries: list[Summary]) -> None:
     held_out[[summary.held_out_vacuous for summary in summaries]] = np.nan
     _line(axes, n, bounds, "v-", ORANGE, f"bound from the training risk ({summaries[-1].bound_kind})")
     _line(axes, n, held_out, "D-", PURPLE, f"held-out bound ({summaries[-1].held_out_kind})")
+    _line(axes, n, _medians(summaries, _capped_risk), "o:", PURPLE, "future risk of the capped loss")
     _line(axes, n, _medians(summaries, lambda row: row.future_risk), "o-", BLUE, "future risk")
     _line(axes, n, _medians(summaries, lambda row: row.empirical_risk), "s--", GREEN, "training risk")
     _line(axes, n, constant, "_:", GREY, "risk of a constant")
@@ -80,7 +85,8 @@ def gaps(axes: Axes, summaries: list[Summary]) -> None:
     _line(axes, n, _medians(summaries, lambda row: row.gap), "o-", BLUE, "gap, with quartiles")
     low, high = np.array([np.quantile(each.values(lambda row: row.gap), (0.25, 0.75)) for each in summaries]).T
     axes.vlines(n, low, high, color=BLUE, linewidth=6, alpha=0.25)
-    _against_n(axes, n, "The gap and its bound", "median over networks")
+    title = "The gap and its bound" if (bounds > 0).any() or (f1_bounds > 0).any() else "The gap"
+    _against_n(axes, n, title, "median over networks")
 
 
 def spectrum(axes: Axes, by_block: Sequence[Sequence[float]], title: str) -> None:
@@ -128,6 +134,10 @@ def transient(axes: Axes, curve: Transient) -> None:
         axes.plot(t[clear], values[clear], marker, color=colour, label=f"{label} ({curve.kind})")
     if error.max() > TRANSIENT_FLOOR:
         axes.plot(t, np.maximum(error, off_the_axis), ":", color=GREY, label="the laws' own error")
+
+
+def _capped_risk(row: Row) -> float | None:
+    return row.held_out_future_risk if row.held_out_change == "capped" else None
 
 
 def _floats(values: Sequence[float | None]) -> Floats:

@@ -110,6 +110,8 @@ def on_the_checks(document: RunDocument) -> Headline:
         assumed = document.settings.assume_kappa
         if assumed is not None and any(name in ABOUT_KAPPA for name in failed):
             text += f" The claim κ = {assumed:g} is rejected."
+        elif document.process.own and any("assumed" in (row.bound_kind, row.held_out_kind) for row in document.rows):
+            text += " Do not rely on the assumed bounds."
         return Headline(text, "bad")
     passed = named("pass")
     text = f"Passed: {joined(passed)}. No check failed." if passed else "No check was decisive."

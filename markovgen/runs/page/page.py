@@ -103,8 +103,8 @@ def _complexity(document: RunDocument, everything: Series) -> Iterator[Part]:
 
 def _data(document: RunDocument, path: Floats) -> Iterator[Part]:
     if curves := document.curves:
-        start = Panel("path", partial(figures.path, states=path))
-        histogram = Panel("histogram", partial(figures.histogram, states=path, law_bins=curves.law_bins))
+        start = Panel("path", partial(figures.path, states=path, bounded=document.process.bounded))
+        histogram = Panel("histogram", partial(figures.histogram, states=path, curves=curves))
         yield Figures([start, histogram])
 
 
@@ -126,7 +126,9 @@ def _learned(document: RunDocument, everything: Series) -> Iterator[Part]:
     if forecast and stationary:
         panels.append(Panel("decomposition", partial(figures.decomposition, summaries=stationary, forecast=forecast)))
     caption = "The first output of a few networks, for the shortest and the longest path"
-    if settings.window * document.process.dim > 1:
+    if not document.process.bounded:
+        caption += words.on_the_line(document)
+    elif settings.window * document.process.dim > 1:
         caption += ", along the diagonal of the cube, where every input equals x"
     yield Figures(panels, f"{caption}.")
     if not forecast:
@@ -165,7 +167,9 @@ def _method(document: RunDocument) -> Iterator[Part]:
         yield _note("Constants:", f"{_listed(values)}. The setting is that of “{FIRST_PAPER}”.")
     if document.spectra:
         yield Paragraph(f"The F1 norms and their bound are those of “{SECOND_PAPER}”.", note=True)
-    hidden = {"param", *document.unused_settings}
+    hidden = set(document.unused_settings)
+    if document.settings.param == document.process.parameters:  # the subject has them
+        hidden.add("param")
     settings = {
         name.replace("_", "-"): f"= {','.join(map(str, value)) if isinstance(value, list) else value}"
         for name, value in to_json(document.settings).items()

@@ -123,7 +123,7 @@ def series(document: RunDocument) -> dict[str, list[Summary]]:
     titled = defaultdict(list)
     for scenario, rows in rows_of.items():
         live = [row for row in rows if not row.diverged]
-        title = _title(scenario) if distances else "on the rows held out"
+        title = _title(scenario) if distances or not document.process.bounded else "on the rows held out"
         titled[title].append(Summary(scenario.n, scenario.t, scenario.s, live, distances.get(scenario)))
     return dict(titled)
 

@@ -28,6 +28,8 @@ def subject(document: RunDocument) -> str:
     if parameters:
         text += f" ({', '.join(parameters)})"
     text += f", dim {data.dim}"
+    if not data.bounded:
+        return f"{text}, unbounded states, window {settings.window}, δ = {settings.delta:g}"
     if not data.constants:
         return text
     origin: str = data.constants.kappa.provenance
@@ -53,6 +55,13 @@ def kinds(document: RunDocument) -> str:
     return " ".join([f"Medians over {count(document.settings.replicas, 'replica')}.", *sentences])
 
 
+def on_the_line(document: RunDocument) -> str:
+    """The end of a caption, which says at which windows the networks are drawn if the states are unbounded."""
+    if document.process.dim > 1:
+        return ", where each state's first coordinate is x and its others are at their medians"
+    return ", where every state of the window equals x" if document.settings.window > 1 else ""
+
+
 def findings(document: RunDocument) -> list[str]:
     summary = leading(document)
     return [
@@ -71,6 +80,11 @@ def findings(document: RunDocument) -> list[str]:
 def _on_the_process(document: RunDocument) -> Iterator[str]:
     if breaks := document.process.breaks:
         yield f"This process is a control, whose constants and limit law are only claimed. {breaks}"
+    if not document.process.bounded:
+        yield (
+            "The states are unbounded. The bound from the training risk, the class's bound and the path's distance "
+            "from the law all need the unit cube, so this run has none of them."
+        )
     for note in document.process.notes:
         yield f"Warning: {note}."
 
@@ -91,9 +105,11 @@ def _on_the_gap(summary: Summary) -> Iterator[str]:
 
 def _on_the_noise(document: RunDocument) -> Iterator[str]:
     if forecast := document.forecast:
+        uncapped = "" if document.settings.loss_cap is None else " of the uncapped loss"
         yield (
-            f"The Bayes risk at stationarity is {number(forecast.bayes_risk.value)} ({forecast.bayes_risk.kind}), of "
-            f"a target variance of {number(forecast.variance.value)}: no forecaster does better."
+            f"The Bayes risk{uncapped} at stationarity is {number(forecast.bayes_risk.value)} "
+            f"({forecast.bayes_risk.kind}), of a target variance of {number(forecast.variance.value)}: "
+            "no forecaster does better."
         )
 
 

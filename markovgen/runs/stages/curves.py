@@ -20,23 +20,28 @@ BINS = 40
 BIN_SAMPLES = 2**15
 
 
-def make_curves(context: ChainContext, scores: Mapping[NetworkKey, Score], path: Floats) -> Curves:
+def make_curves(
+    context: ChainContext, scores: Mapping[NetworkKey, Score], path: Floats, line: Floats | None = None
+) -> Curves:
+    """Along a line of states, (CURVE_POINTS, dim), which is the cube's diagonal by default."""
     task = context.task
     rng = generator(context.settings.seed, Purpose.FIGURES)
-    x = np.linspace(0, 1, CURVE_POINTS)
-    diagonal = np.broadcast_to(x[:, None, None], (len(x), task.span, context.process.dim))
+    if line is None:
+        line = np.linspace(0, 1, CURVE_POINTS)[:, None]
+    x = line[:, 0]
+    drawn = np.broadcast_to(line[:, None], (len(x), task.span, context.process.dim))
 
     def learned(n: int) -> list[list[float]]:
         chosen = [score for (length, _), score in scores.items() if length == n][:CURVE_REPLICAS]
         models = (TrainedModel(task.architecture, score.weights) for score in chosen)
-        return [model(task.inputs(diagonal))[:, 0].tolist() for model in models]
+        return [model(task.inputs(drawn))[:, 0].tolist() for model in models]
 
     return Curves(
         x=x.tolist(),
-        target=task.labels(diagonal, np)[:, 0].tolist(),
+        target=task.labels(drawn, np)[:, 0].tolist(),
         learned={n: learned(n) for n in context.settings.n},
         signal=_signal(context, path, rng),
-        law_bins=_law_bins(context, rng).tolist(),
+        law_bins=_law_bins(context, np.linspace(x[0], x[-1], BINS + 1), rng).tolist(),
     )
 
 
@@ -50,10 +55,9 @@ def _signal(context: ChainContext, path: Floats, rng: np.random.Generator) -> li
     return np.column_stack([states, signals]).tolist()
 
 
-def _law_bins(context: ChainContext, rng: np.random.Generator) -> Floats:
+def _law_bins(context: ChainContext, edges: Floats, rng: np.random.Generator) -> Floats:
     law = context.process.law()
-    edges = np.linspace(0, 1, BINS + 1)
     if marginals := law.marginals():
-        below_inner_edges = marginals[0].cdf(np.nextafter(edges[1:-1], 0))  # NumPy's bins are closed on the left
+        below_inner_edges = marginals[0].cdf(np.nextafter(edges[1:-1], -np.inf))  # NumPy's bins are closed on the left
         return np.diff(np.r_[0, below_inner_edges, 1])
     return np.histogram(law.sample(BIN_SAMPLES, rng)[:, 0], edges)[0] / BIN_SAMPLES

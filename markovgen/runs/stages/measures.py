@@ -33,6 +33,8 @@ def measure_network(
         measures.append(ConstantRisk(float(objective.loss.of(seen_labels.mean(0), fresh_labels, np).mean())))
     if (moved := sample.moved_by_symmetry(fresh_inputs, rng)) is not None:
         measures.append(_invariance(fresh_outputs, model(moved)))
+    if not sample.on_the_cube:
+        return measures
     return [*measures, *objective.architecture.measures(_fitted(sample, model, seen))]
 
 

@@ -39,6 +39,8 @@ class Score:
 class Sample(ABC):
     """Only `examples` and `future_risks` are required. Whatever else it knows adds to the results."""
 
+    on_the_cube = True  # whether the inputs lie in it, as a family's own measures assume
+
     def __init__(self, context: Context, paths: Floats) -> None:
         self.context = context
         self.paths = paths  # (replica, longest n, dim), as they are stored
