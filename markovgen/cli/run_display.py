@@ -38,7 +38,7 @@ def _show_summary(console: Console, document: RunDocument) -> None:
         noisy = any(summary.noisy_gap for summary in summaries)
         console.print(_table([_entries(summary, noisy) for summary in summaries]))
         if held_out := [_held_out_entries(summary) for summary in summaries if summary.held_out_states]:
-            console.print()
+            console.print("\nFrom the held-out stretch")
             console.print(_table(held_out))
     console.print(f"\n{words.kinds(document)}\n", style="dim")
     if document.checks:
@@ -82,7 +82,7 @@ def _held_out_entries(summary: Summary) -> dict[str, str]:
         "held out": str(summary.held_out_states),
         "held-out risk": number(summary.median(lambda row: row.held_out_risk)),
         "future risk": number(summary.median(lambda row: row.held_out_future_risk)),
-        "held-out bound": _bound(summary.held_out_bound, summary.held_out_vacuous),
+        "risk bound": _bound(summary.held_out_bound, summary.held_out_vacuous),
     }
 
 

@@ -40,7 +40,8 @@ def check_coverage(
         possibly = int((measured.upper > bound).sum())
         vacuous = f"the bound, {bound:.3g}, is above the cube's diameter" if bound >= diameter else None
         label = scenario_label(scenario)
-        cases.append(share_case(label, surely, possibly, len(measured.lower), delta, len(distances), "paths", vacuous))
+        paths = len(measured.lower)
+        cases.append(share_case(label, surely, possibly, paths, delta, len(distances), "fresh paths", vacuous))
     return combine("coverage", f"the distance exceeds its bound on at most a share {delta:g} of paths", cases)
 
 

@@ -91,7 +91,8 @@ def _size_case(curve: Transient) -> Case:
     ratio = float(shown[worst] / bound[worst])
     slack = float(ends.error[worst] / bound[worst])
     finding = (
-        f"the largest ratio of {_name(curve, shown is ends.lower)} to its bound is {ratio:.3g}, at t = {curve.t[worst]}"
+        f"between the law at t and the stationary law, the largest ratio of {_name(curve, shown is ends.lower)} to its "
+        f"bound is {ratio:.3g}, at t = {curve.t[worst]}"
     )
     interval = max(ratio - slack, 0) / (1 + TOLERANCE), (ratio + slack) * (1 + TOLERANCE)
     return Case(label, verdict, ratio, interval, 1.0, finding)

@@ -47,7 +47,7 @@ def held_out(summaries: Sequence[Summary], tag: str) -> Table:
         ("states held out", [summary.held_out_states or None for summary in summaries]),
         _medians(summaries, "held-out risk", lambda row: row.held_out_risk),
         _medians(summaries, "future risk", lambda row: row.held_out_future_risk),
-        _medians(summaries, "held-out bound", lambda row: row.held_out_bound),
+        _medians(summaries, "held-out bound on the risk", lambda row: row.held_out_bound),
         _flags(summaries, "vacuous", lambda row: row.held_out_vacuous),
         _medians(summaries, "largest possible loss", lambda row: row.held_out_loss_max),
         ("change to bound the loss", [each.kind(lambda row: row.held_out_change) or None for each in summaries]),
