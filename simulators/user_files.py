@@ -13,6 +13,11 @@ from simulators.user_modules import NEVER_OWN, OwnModules, take_out
 _left_on_path: list[Path] = []  # at most one
 
 
+def names_a_file(setting: Any) -> bool:
+    """Whether it is meant as FILE.py:NAME. `load_named` says what is wrong with it."""
+    return isinstance(setting, str) and (":" in setting or setting.endswith(".py"))
+
+
 def load_named(reference: str, what: str, is_made: Callable[[Any], bool]) -> Any:
     """Run the file for the flag --`what`. NAME must be callable, or pass `is_made`.
 

@@ -9,9 +9,10 @@ import os
 import pkgutil
 import sys
 import threading
+import weakref
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.machinery import FileFinder, ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
@@ -19,25 +20,30 @@ from types import CodeType, ModuleType
 from typing import Any
 
 NEVER_OWN = sys.stdlib_module_names | {"markovgen", "simulators", "__main__"}
-_one_at_a_time = threading.RLock()
+CLOUDPICKLES = ("cloudpickle", "joblib.externals.cloudpickle")
+LOADED: "weakref.WeakSet[OwnModules]" = weakref.WeakSet()  # those whose code is still alive
+_placed: list["OwnModules"] = []  # those whose modules are in sys.modules now, the latest last
+_turn = threading.Condition()
 
 
 class OwnModules:
     """For one load of one file: the source modules beside it, or in a folder that it adds to sys.path.
 
-    They are in sys.modules only while the file loads or imports. Its code and theirs runs with `builtins`, whose
-    `__import__` brings them back, so an import inside a function finds them too. A library is never one of them.
+    They are in sys.modules only while the file loads, imports or is called. Its code and theirs runs with `builtins`,
+    whose `__import__` brings them back, so an import inside a function finds them too. A library is never one of them.
     """
 
     def __init__(self, folder: Path) -> None:
         self.builtins = vars(builtins) | {"__import__": self._import}
         self._folder = str(folder)
         self._added: list[str] = []  # to sys.path, by the file
-        self._callers_path: list[str] | None = None  # None unless the modules are in place
+        self._callers_path: list[str] = []
+        self._users: list[int] = []  # the threads for which the modules are in place
         self._names: set[str] = set()  # of the top-level modules and packages
         self._modules: dict[str, ModuleType] = {}
         self._hidden: dict[str, ModuleType] = {}  # the caller's, of the same names
         self._imported: dict[tuple[Any, ...], ModuleType] = {}
+        LOADED.add(self)
 
     @contextmanager
     def loading(self) -> Iterator[None]:
@@ -46,6 +52,13 @@ class OwnModules:
             for module in pkgutil.iter_modules([self._folder]):
                 if module.name in sys.modules:
                     self._claim(module.name)
+            yield
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        """It never waits for another thread's file, which may itself be waiting for this call."""
+        with self._in_place(wait=False):
+            _send_by_value(self._names)
             yield
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
@@ -71,16 +84,33 @@ class OwnModules:
         return self._imported[statement]
 
     @contextmanager
-    def _in_place(self) -> Iterator[None]:
-        with _one_at_a_time:
-            if self._callers_path is not None:
-                yield
-                return
-            self._move_in()
-            try:
-                yield
-            finally:
+    def _in_place(self, wait: bool = True) -> Iterator[None]:
+        """Several threads may share one file's modules. Another file's must wait, unless it is called by the first."""
+        with _turn:
+            entered = _turn.wait_for(self._may_enter, None if wait else 0)
+            if entered:
+                if not self._users:
+                    self._move_in()
+                    _placed.append(self)
+                self._users.append(threading.get_ident())
+        try:
+            yield
+        finally:
+            if entered:
+                self._leave()
+
+    def _may_enter(self) -> bool:
+        if not _placed or self._users:
+            return True
+        return threading.get_ident() in _placed[-1]._users
+
+    def _leave(self) -> None:
+        with _turn:
+            self._users.remove(threading.get_ident())
+            if not self._users:
+                _placed.remove(self)
                 self._move_out()
+                _turn.notify_all()
 
     def _move_in(self) -> None:
         self._callers_path = list(sys.path)
@@ -91,12 +121,12 @@ class OwnModules:
 
     def _move_out(self) -> None:
         sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+        _send_by_value(self._names, False)
         self._modules = take_out(self._names)
         sys.modules.update(self._hidden)
         self._added = self._additions()
         for entry in self._added:
             sys.path.remove(entry)
-        self._callers_path = None
 
     def _additions(self) -> list[str]:
         """What the file has put on sys.path, apart from anything within a folder of libraries."""
@@ -154,7 +184,18 @@ class _SourceLoader(SourceFileLoader):
 
 def take_out(names: Collection[str]) -> dict[str, ModuleType]:
     """Remove these top-level modules from sys.modules, with their parts."""
+    if not names:
+        return {}
     return {name: sys.modules.pop(name) for name in list(sys.modules) if _top(name) in names}
+
+
+def _send_by_value(names: Iterable[str], by_value: bool = True) -> None:
+    """Sent by name to one of joblib's lasting workers, a helper would be whichever that worker had imported first."""
+    for cloudpickle in filter(None, map(sys.modules.get, CLOUDPICKLES)):
+        switch = cloudpickle.register_pickle_by_value if by_value else cloudpickle.unregister_pickle_by_value
+        for module in filter(None, map(sys.modules.get, names)):
+            with suppress(ValueError):  # it was not registered
+                switch(module)
 
 
 def _top(name: str) -> str:

@@ -9,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
+
 from markovgen.learning.losses import Loss
 from markovgen.learning.settings import LearnerSettings
 from markovgen.learning.shape import Shape, Stack
@@ -99,8 +101,8 @@ class ModelFamily(Shape):
         """Without what JSON cannot hold."""
         return self
 
-    def stored_module(self, weights: Stack, like: Any) -> "torch.nn.Module":
-        """What `run.model` returns. `like` is the user's own module, for a family that is not stored whole."""
+    def stored_module(self, weights: Stack, like: Any, training_rng: np.random.Generator) -> "torch.nn.Module":
+        """What `run.model` returns. One that is not stored whole needs the user's module, and its seed."""
         return self.trainer().module(weights).eval()
 
     def _adam_cost(self, settings: LearnerSettings, replicas: int, block_seconds: float, weight_seconds: float) -> Cost:

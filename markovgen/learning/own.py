@@ -1,6 +1,5 @@
 """A user's own model: a torch module, a function that makes one, or an object with `fit` and `predict`."""
 
-import copy
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -15,13 +14,17 @@ from markovgen.learning import extra_state
 from markovgen.learning.device import borrowed_generators
 from markovgen.learning.estimators import fitted_copy, is_estimator, predictions
 from markovgen.learning.losses import Loss
+from markovgen.learning.own_copies import module_copy
+from markovgen.learning.own_precision import Runnable, differ, widest
 from markovgen.learning.schedules import Schedule
 from markovgen.learning.shape import Shape, Stack
 from markovgen.learning.trainers import OneByOneTrainer
 from simulators.arrays import Floats
 from simulators.errors import InputError
+from simulators.user_calls import helpers_of
 
-ESTIMATOR = "estimator"  # the key under which a fitted object travels in place of weights. It is not stored
+FITTED = ".fitted"  # the key under which the object to score travels among the weights. It is not stored
+PROBES = 32  # windows on which two forms of a module are compared
 
 
 class OwnTrainer(OneByOneTrainer[Shape]):
@@ -33,15 +36,19 @@ class OwnTrainer(OneByOneTrainer[Shape]):
 
     def fit(self, loss: Loss, schedule: Schedule, x: Floats, y: Floats, rng: np.random.Generator, device: str) -> Stack:
         if is_estimator(self.model) and not isinstance(self.model, nn.Module):
-            return {ESTIMATOR: _held(fitted_copy(self.model, x, y, int(rng.integers(2**32))))}
+            return {FITTED: _held(fitted_copy(self.model, x, y, int(rng.integers(2**32))))}
         inputs, labels = (torch.tensor(np.array(each), dtype=torch.float32, device=device) for each in (x, y))
-        with borrowed_generators(int(rng.integers(2**63))), torch.enable_grad():
+        seed = torch_seed(rng)
+        with borrowed_generators(seed), torch.enable_grad(), helpers_of(self.model):
             module = _module(self.model).float().to(device).train()
             _train(module, loss, schedule, inputs, labels, rng)
-        return _weights_of(module)
+            weights = _weights_of(module)
+            restored = restore(self.model, weights, self.shape, seed)
+            scored = _for_scoring(module, restored, inputs[:PROBES])
+        return weights | {FITTED: _held(scored)}
 
     def module(self, weights: Mapping[str, Any]) -> nn.Module:
-        return Predictor(self.model, self.shape.outputs, weights)
+        return Predictor(weights[FITTED], self.shape.outputs)
 
 
 def _train(
@@ -67,24 +74,51 @@ def _train(
         optimiser.step()
 
 
-def restore(model: Any, weights: Mapping[str, Any]) -> nn.Module:
-    """A float64 copy of the user's module on the CPU, with these weights."""
-    with borrowed_generators():
-        # MPS has no float64, and a narrower type would round the weights as they are loaded.
-        module = _module(model).cpu().double()
+def torch_seed(rng: np.random.Generator) -> int:
+    """The first draw from a replica's stream. Its module is made under this seed, for training and ever after."""
+    return int(rng.integers(2**63))
+
+
+def restore(model: Any, weights: Mapping[str, Any], shape: Shape, seed: int) -> Runnable:
+    """A copy of the user's module with these weights. The seed gives it the same random tensors outside its state."""
+    if not callable(model):
+        raise InputError(f"like must be your torch module, or the function that makes it; got a {type(model).__name__}")
+
+    def loaded() -> nn.Module:
+        with borrowed_generators(seed):
+            module = _module(model).cpu().float()  # as in training
+        with blame("the model failed in its load_state_dict"), helpers_of(module):
+            module.load_state_dict(_state_for(module, weights))
+        return module
+
+    trial_inputs = np.random.default_rng(0).random((PROBES, shape.window, shape.dim))
+    return widest(loaded, torch.from_numpy(trial_inputs))
+
+
+def _state_for(module: nn.Module, weights: Mapping[str, Any]) -> dict[str, Any]:
     state = {}
     for name, weight in weights.items():
         if name.endswith(extra_state.KEY + extra_state.SUFFIX):
-            state[name.removesuffix(extra_state.SUFFIX)] = extra_state.unpack(weight)
+            state[name.removesuffix(extra_state.SUFFIX)] = extra_state.unpack(weight[()])
         else:
             state[name] = torch.tensor(weight)
-    with blame("the model failed in its load_state_dict"):
-        for name, own in module.state_dict().items():
-            if _is_extra(name) and name not in state:
-                warnings.warn(f"{name} could not be stored, so it is as in the module that you gave", stacklevel=3)
-                state[name] = own
-        module.load_state_dict(state)
-    return module.double().eval()  # the extra state may have brought parts of its own
+    for name, own in module.state_dict().items():
+        if _is_extra(name) and name not in state:
+            warnings.warn(f"{name} could not be stored, so it is as in the module that you gave", stacklevel=1)
+            state[name] = own
+    return state
+
+
+def _for_scoring(trained: nn.Module, restored: Runnable, inputs: Tensor) -> Runnable:
+    """The restored module, which is what a stored run gives back, unless it computes something else."""
+    if not differ(Runnable(trained.eval(), torch.float32), restored, inputs):
+        return restored
+    warnings.warn(
+        "the model's state_dict does not hold all that its outputs depend on. The run scores the module that it "
+        "trained, but run.model cannot give that back; keep the rest with register_buffer",
+        stacklevel=1,
+    )
+    return widest(lambda: module_copy(trained), inputs)
 
 
 def _weights_of(module: nn.Module) -> dict[str, NDArray[Any]]:
@@ -110,21 +144,22 @@ def _held(thing: Any) -> NDArray[Any]:
 
 
 class Predictor(nn.Module):
-    def __init__(self, model: Any, outputs: int, weights: Mapping[str, Any]) -> None:
+    def __init__(self, fitted: Any, outputs: int) -> None:
         super().__init__()
         self.outputs = outputs
-        self.estimator: Any = weights.get(ESTIMATOR)
-        self.module = restore(model, weights) if self.estimator is None else None
+        self.fitted = fitted
+        self.module = fitted.module if isinstance(fitted, Runnable) else None
 
     def forward(self, x: Tensor) -> Tensor:
         if self.module is not None:
-            return _call(self.module, x, self.outputs)
-        return torch.from_numpy(predictions(self.estimator, x.cpu().numpy(), self.outputs)).to(x.device)
+            with helpers_of(self.module):
+                return _call(self.module, x.to(self.fitted.dtype), self.outputs).double()
+        return torch.from_numpy(predictions(self.fitted, x.cpu().numpy(), self.outputs)).to(x.device)
 
 
 def _module(model: Any) -> nn.Module:
-    with blame("the model failed in its construction"):
-        module = copy.deepcopy(model) if isinstance(model, nn.Module) else model()
+    with blame("the model failed in its construction"), helpers_of(model):
+        module = module_copy(model) if isinstance(model, nn.Module) else model()
     if not isinstance(module, nn.Module):
         raise InputError(f"the model's function returned a {type(module).__name__}; it must return a torch module")
     return module

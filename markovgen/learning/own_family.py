@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
+
 from markovgen.learning.estimators import is_estimator
 from markovgen.learning.family import ModelFamily
+from markovgen.learning.own_files import load_model
 from markovgen.learning.settings import LearnerSettings
 from markovgen.learning.shape import FlatShape, Stack
 from simulators.errors import InputError
+from simulators.user_files import names_a_file
 
 if TYPE_CHECKING:
     import torch
@@ -17,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def is_own_model(model: Any) -> bool:
-    return not isinstance(model, str) and (callable(model) or is_estimator(model))
+    return callable(model) or is_estimator(model) or names_a_file(model)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,8 @@ class OwnModel(FlatShape, ModelFamily):
 
     @classmethod
     def from_settings(cls, settings: LearnerSettings, dim: int, outputs: int) -> Self:
-        return cls(settings.window, outputs, settings.window * dim, settings.model)
+        model = load_model(settings.model) if names_a_file(settings.model) else settings.model
+        return cls(settings.window, outputs, settings.window * dim, model)
 
     def trainer(self) -> "OwnTrainer":
         from markovgen.learning.own import OwnTrainer
@@ -42,11 +47,11 @@ class OwnModel(FlatShape, ModelFamily):
     def storable(self) -> Self:
         return replace(self, model=None)
 
-    def stored_module(self, weights: Stack, like: Any) -> "torch.nn.Module":
-        from markovgen.learning.own import restore
+    def stored_module(self, weights: Stack, like: Any, training_rng: np.random.Generator) -> "torch.nn.Module":
+        from markovgen.learning.own import restore, torch_seed
 
         if not weights:
             raise InputError("a model with fit and predict is not stored; fit it again on run.path(n, replica)")
         if like is None:
             raise InputError("only the weights of your own module are stored; pass that module as like=")
-        return restore(like, weights)
+        return restore(like, weights, self, torch_seed(training_rng)).module

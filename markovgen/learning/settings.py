@@ -21,8 +21,10 @@ PER_BLOCK = ("heads", "width", "hidden", "key_width", "value_width")
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerSettings:
-    # A name, or a user's model.
-    model: Any = setting("transformer", CHECKED_BY_ITS_USER, "One of: {models}. Each brings its own defaults.", MODEL)
+    # A name, FILE.py:NAME, or a user's model.
+    model: Any = setting(
+        "transformer", CHECKED_BY_ITS_USER, "FILE.py:NAME, or one of: {models}. Each brings its own defaults.", MODEL
+    )
     window: int = setting(1, whole(1, MAX_WINDOW), "States that the network sees at once.", MODEL, "path")
     depth: int = setting(2, whole(1, MAX_DEPTH), "Blocks.", MODEL, "depth")
     width: tuple[int, ...] = setting((16,), WIDTHS, "Features out of a block; or one for each block.", MODEL, "width")

@@ -9,19 +9,24 @@ import numpy as np
 
 from markovgen.common.digests import file_stamp
 from markovgen.common.folder import PATHS, WEIGHTS
+from markovgen.common.seeds import Purpose
 from markovgen.common.strict_json import Json
 from markovgen.composition.targets import DRAWN
 from markovgen.learning.family import ModelFamily
 from markovgen.learning.losses import ALL_LOSSES, SmoothLoss
+from markovgen.learning.own_files import load_model
 from markovgen.learning.shape import Stack
 from markovgen.learning.targets import TARGETS
 from markovgen.learning.task import Task
+from markovgen.runs.certified_model import certified_model
 from markovgen.runs.document import RunDocument
 from markovgen.runs.files import DamagedRun, check_checksum, read_path, read_result, read_weights
 from markovgen.runs.models import read_architecture
 from markovgen.runs.targets import choose_target
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_int
+from simulators.streams import generator
+from simulators.user_files import names_a_file
 
 if TYPE_CHECKING:
     import torch
@@ -58,18 +63,23 @@ class SavedRun:
         self._compare_risk(int(n), replica)
         return path
 
-    def model(self, n: int, replica: int, *, like: Any = None) -> "torch.nn.Module":
+    def model(self, n: int, replica: int, *, like: Any = None, certified: bool = False) -> "torch.nn.Module":
         """The network trained on that path, in float64: (batch, window, dim) to (batch, outputs).
 
-        For a torch module of your own only the weights are stored, so pass it again as `like`.
+        For a torch module of your own only the weights are stored, so pass it again as `like`, or name it as
+        FILE.py:NAME. With `certified`, it is clipped or mixed as it was for its row's `held_out_bound`.
         """
         replica = self._check(n, replica)
         architecture = read_architecture(self._document.architecture)
         weights = read_weights(self.folder, self._document, int(n), replica)
         self._compare_risk(int(n), replica)
-        module: Any = architecture.stored_module(weights, like)
+        like = load_model(like) if names_a_file(like) else like
+        training_rng = generator(self._document.settings.seed, Purpose.WEIGHTS, replica)
+        module: Any = architecture.stored_module(weights, like, training_rng)
         if architecture.stored_whole:
             module.origin = str(self.folder), int(n), replica  # `certify` finds the task and the path by it
+        if certified:
+            return certified_model(self._document, module, self.path(n, replica), int(n), replica)
         return module
 
     def _compare_risk(self, n: int, replica: int) -> None:

@@ -115,8 +115,10 @@ class RunSettings(LearnerSettings):
     task: str = setting(
         "fit", choice(("fit", "forecast")), "fit f* on the window, or forecast it a step on.", TRAINING, "chain"
     )
-    # A name, or a user's function.
-    target: Any = setting("sine", CHECKED_BY_ITS_USER, f"One of: {', '.join((*TARGETS, *DRAWN))}.", TRAINING, "chain")
+    # A name, FILE.py:NAME, or a user's function.
+    target: Any = setting(
+        "sine", CHECKED_BY_ITS_USER, f"FILE.py:NAME, or one of: {', '.join((*TARGETS, *DRAWN))}.", TRAINING, "chain"
+    )
     target_param: Mapping[str, Any] = setting(
         {}, parameters_of("target"), "As in nu=8,1 or dims=3,20. Repeatable.", TRAINING, "chain"
     )

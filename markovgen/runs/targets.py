@@ -13,6 +13,8 @@ from markovgen.learning.targets import TARGETS, Target, in_rows
 from markovgen.runs.settings import RunSettings, own_name
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_choice
+from simulators.user_calls import helpers_of
+from simulators.user_files import load_named, names_a_file
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,27 @@ def is_drawn(target: Any) -> bool:
     return isinstance(target, str) and target in DRAWN
 
 
+def is_own_target(target: Any) -> bool:
+    return callable(target) or names_a_file(target)
+
+
+def load_target(reference: str) -> Callable[[Floats], Any]:
+    return load_named(reference, "target", callable)
+
+
 def choose_target(settings: RunSettings, dim: int, trial_path: Floats | None = None) -> ChosenTarget:
     """A user's function is tried on the start of `trial_path`, or else at the centre of the cube."""
     states = 1 if settings.forecast else settings.window
-    if not callable(settings.target):
+    if not is_own_target(settings.target):
         check_choice("--target", settings.target, (*TARGETS, *DRAWN))
     if is_drawn(settings.target):
         return _drawn(settings, states * dim)
     if settings.target_param:
         raise InputError(f"only the targets {' and '.join(DRAWN)} take a --target-param; leave it out")
-    if callable(settings.target):
+    if is_own_target(settings.target):
+        function = load_target(settings.target) if names_a_file(settings.target) else settings.target
         trial = np.full((states + 2, dim), 0.5) if trial_path is None else trial_path[: states + 2]
-        return _own(settings.target, windows(trial, states))
+        return _own(function, windows(trial, states))
     target = TARGETS[settings.target]
     return ChosenTarget(target, target.outputs(dim), {})
 
@@ -59,7 +70,7 @@ def _own(function: Callable[[Floats], Any], trial_windows: Floats) -> ChosenTarg
 
 def _call_own(function: Callable[[Floats], Any], x: Floats) -> Floats:
     rule = "it must take an array (points, window, dim) to finite numbers, (points,) or (points, outputs)"
-    with blame("the target failed", rule):
+    with blame("the target failed", rule), helpers_of(function):
         y = np.array(function(x.copy()), dtype=float)
     if y.shape[:1] != x.shape[:1] or not y.size:
         raise InputError(f"the target returned shape {y.shape} for {x.shape}; {rule}")

@@ -1,5 +1,6 @@
 """A study's cells, each checked and given its key before any work starts."""
 
+import functools
 import hashlib
 import json
 import re
@@ -9,10 +10,12 @@ from dataclasses import dataclass
 from markovgen.common.documents import to_json
 from markovgen.common.strict_json import plain
 from markovgen.learning.family import Cost
+from markovgen.learning.own_files import load_model
 from markovgen.runs.data.chain import ChainSource
 from markovgen.runs.estimate import estimate
 from markovgen.runs.plan import DECLARED, RunPlan, plan_run
 from markovgen.runs.settings import storable
+from markovgen.runs.targets import load_target
 from markovgen.sweeps.document import IndexEntry
 from markovgen.sweeps.sources import SourceFiles, located, read_source, references
 from markovgen.sweeps.study import Settings, Study, flatten, nest
@@ -20,6 +23,7 @@ from simulators import Process
 from simulators.errors import InputError
 
 OF_PROCESS = ("process", "dim", "param")
+LOADERS = {"model": load_model, "target": load_target}
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,7 @@ class _Planner:
         self._folder = study.folder
         self._sources: dict[str, SourceFiles] = {}
         self._processes: dict[str, Process] = {}  # a user's takes a second to compile, so each is made once
+        self._loaded = functools.cache(lambda load, reference: load(reference))  # nor is a model's file run twice
 
     def cell(self, axes: Settings, given: Settings) -> PlannedCell:
         plan = self._plan(given)
@@ -106,6 +111,8 @@ class _Planner:
     def _plan(self, given: Settings) -> RunPlan:
         process_settings = repr([given.get(name) for name in OF_PROCESS])
         with located(given, self._sources_of(given), "never") as settings:
+            for name in LOADERS.keys() & references(given).keys():
+                settings[name] = self._loaded(LOADERS[name], settings[name])
             if process_settings in self._processes:
                 others = {name: value for name, value in settings.items() if name not in OF_PROCESS}
                 return plan_run(**others, process=self._processes[process_settings])

@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from simulators.arrays import Floats
 from simulators.custom.arguments import without_numba
 from simulators.custom.loops import Form, Loop, make_loop
 from simulators.errors import InputError
+from simulators.user_calls import helpers_of
 
 SHOWN_VALUES = 4
 GO_UNBOUNDED = "make the process with markovgen.unbounded_process"
@@ -71,7 +73,7 @@ class UserFunction:
             return f"at step {first_step + step}, from state {_short(state)} and noise {_short(noise[path, step])}"
 
         try:
-            with np.errstate(all="ignore"):  # a NaN gets a better message below
+            with np.errstate(all="ignore"), self._helpers():  # a NaN gets a better message below
                 allowed = self._loop(states, noise, out, place, self._extras)
         except Exception as error:
             remedy = "it must return one number for each coordinate"
@@ -82,6 +84,10 @@ class UserFunction:
             state = out[tuple(place)]
             raise BadState(f"{self.name} gave {_short(state)} {where()}; {self._remedy(state)}")
         return out
+
+    def _helpers(self) -> AbstractContextManager[None]:
+        """Compiled code looks nothing up."""
+        return helpers_of(self._plain) if inspect.isfunction(self._loop) else nullcontext()
 
     def _one_step(self, start: Floats, noise: Floats) -> Floats:
         return self(start[None], noise[None, None].copy())

@@ -10,6 +10,7 @@ from simulators.custom.arguments import required_arguments
 from simulators.custom.brownian import brownian_process
 from simulators.custom.step import step_process
 from simulators.errors import InputError, check_choice
+from simulators.user_calls import helpers_of
 from simulators.user_files import load_named
 
 BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
@@ -49,7 +50,8 @@ def _made_by(maker: Callable[..., Any], name: str, dim: int | None, given: dict[
         arguments["dim"] = dim
     rule = "a function with no required argument must return a process, and a step needs two, (state, noise)"
     try:
-        process = maker(**arguments)
+        with helpers_of(maker):
+            process = maker(**arguments)
     except InputError:
         raise
     except Exception as error:

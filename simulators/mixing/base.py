@@ -12,6 +12,7 @@ import numpy as np
 from simulators.arrays import Floats
 from simulators.errors import InputError
 from simulators.provenance import Provenance
+from simulators.user_calls import helpers_of
 
 
 class Mixing(ABC):
@@ -72,7 +73,8 @@ class StatedMixing(Mixing):
     kind = "assumed"
 
     def total_variation(self, lags: Floats) -> Floats:
-        return np.array([self._at(int(lag)) for lag in lags])
+        with helpers_of(self.function):
+            return np.array([self._at(int(lag)) for lag in lags])
 
     def _at(self, lag: int) -> float:
         rule = "it must take a whole lag ≥ 1 to a bound on the total variation, a number ≥ 0"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class RadialMixing(Mixing):
 
     def up_to(self, radius: float) -> Mixing:
         """For a chain that never goes further out."""
-        return StatedMixing(lambda lag: self.function(lag, radius))
+        return StatedMixing(partial(_at_radius, self.function, radius))
 
     def given(self, states: Floats) -> Mixing:
         return replace(self, radius=float(np.linalg.norm(states, axis=1).max()))
@@ -41,6 +42,10 @@ class RadialMixing(Mixing):
             "this mixing bound depends on the state, which cannot be seen here; give markovgen.evaluate the process "
             "and its path, or state a function of the lag alone"
         )
+
+
+def _at_radius(function: Callable[[int, float], Any], radius: float, lag: int) -> Any:
+    return function(lag, radius)
 
 
 def stated_mixing(function: Callable[..., Any]) -> Mixing:

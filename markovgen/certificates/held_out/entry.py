@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from markovgen.certificates.held_out.certificate import Certifier, HeldOutCertificate, for_an_unseen_path
+from markovgen.common.arrays import as_floats, rounding_of
 from simulators import Process, mixing_of
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_float, check_int
@@ -61,19 +62,15 @@ def as_mixing(given: object) -> Mixing:
 
 
 def _check_losses(name: str, given: Any, loss_max: float) -> Floats:
-    try:
-        array = np.asarray(given.detach().cpu() if hasattr(given, "detach") else given)
-        losses = array.astype(float) if array.dtype.kind in "biufO" else None
-    except (TypeError, ValueError):
-        losses = None
+    losses = as_floats(given)
     if losses is None or losses.shape not in ((losses.size,), (losses.size, 1)) or not losses.size:
         raise InputError(f"{name} must be a list of at least one number; give one loss for each window, in time order")
     losses = losses.ravel()
-    if np.ma.is_masked(given) or np.isnan(losses).any():
-        place = (np.isnan(losses) | np.ma.getmaskarray(given).ravel()).argmax()
+    if np.isnan(losses).any():
+        place = np.isnan(losses).argmax()
         raise InputError(f"{name}[{place}] is NaN; leaving a window out could hide a high loss, so give it loss_max")
-    # A loss that was capped in float32 can lie one rounding above the cap.
-    slack = 2.0**-23 if array.dtype == np.float32 else 0.0
+    # A loss that was capped in a narrower type can lie one rounding above the cap.
+    slack = rounding_of(given)
     if (outside := (losses < 0) | (losses > loss_max * (1 + slack))).any():
         place = outside.argmax()
         raise InputError(

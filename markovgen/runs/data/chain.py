@@ -15,6 +15,7 @@ from markovgen.runs.targets import choose_target, is_drawn
 from markovgen.transformer.family import is_smooth
 from simulators.base import MAX_INPUTS
 from simulators.errors import InputError
+from simulators.user_files import names_a_file
 
 if TYPE_CHECKING:
     from markovgen.runs.records import DataRecord
@@ -128,7 +129,7 @@ def _make_process(settings: RunSettings) -> simulators.Process:
         if settings.param or settings.dim not in (None, process.dim):
             raise InputError("a process that is already made takes no param or dim; set them when you make it")
         return process
-    if isinstance(process, str) and (":" in process or process.endswith(".py")):
+    if names_a_file(process):
         from simulators.custom.loading import load_process
 
         return load_process(process, settings.dim, dict(settings.param))

@@ -1,7 +1,9 @@
 """Check what a user gives, score their model on both parts of the path, and certify it."""
 
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from markovgen.certificates.held_out.bounded import BoundedLoss, bound_loss
-from markovgen.certificates.held_out.certificate import Certifier, HeldOutCertificate
+from markovgen.certificates.held_out.certificate import Certifier, HeldOutCertificate, for_an_unseen_path
 from markovgen.certificates.held_out.entry import MixingLike, as_mixing, check_delta
 from markovgen.certificates.held_out.scorer import sees_other_windows
 from markovgen.common.seeds import Purpose
@@ -17,21 +19,23 @@ from markovgen.common.windows import windows
 from markovgen.learning.losses import Loss
 from markovgen.learning.risks import Risk, expected_loss
 from markovgen.learning.shape import FlatShape
-from markovgen.learning.targets import LabelRange
 from markovgen.learning.task import Task
+from markovgen.runs.data.source import check_size
 from markovgen.runs.evaluation.losses import choose_loss
-from markovgen.runs.evaluation.models import Predictor, array_predictor, is_module
+from markovgen.runs.evaluation.models import Predictor, predictor_of
+from markovgen.runs.evaluation.paths import check_path
 from markovgen.runs.evaluation.result import Evaluation
 from markovgen.runs.settings import RunSettings
-from markovgen.runs.targets import choose_target
+from markovgen.runs.targets import choose_target, is_drawn
 from simulators import Process
 from simulators.arrays import Floats
+from simulators.base import MAX_WINDOW
 from simulators.errors import InputError, check_choice, check_float, check_int
-from simulators.labels import time_order
-from simulators.laws import Law
+from simulators.mixing.base import AssumedMixing
 from simulators.streams import MAX_SEED, generator
 
-MAX_WINDOW = 10**4
+MAX_WINDOW_WITHOUT_A_LAW = 10**4
+MAX_SAMPLED = 2**28  # numbers in the draws for the future risk
 
 
 def evaluate(
@@ -56,49 +60,67 @@ def evaluate(
     `model` is a torch module, a fitted estimator, or a function from (batch, window, dim) to (batch, outputs). It is
     left as it was. `mixing` takes the place of the process's own bound, and is needed if `process` is None.
     """
-    if not isinstance(process, Process | None):
-        raise InputError(f"process must be a process or None; got a {type(process).__name__}. A bound goes in mixing=")
-    if process is None and mixing is None:
-        raise InputError("without a process, state how fast the data mix: give mixing=, a function of the lag")
-    bound = as_mixing(process if mixing is None else mixing)
+    _check_sources_of_mixing(process, mixing)
     delta = check_delta(delta)
     if loss_cap is not None:
         loss_cap = check_float("loss_cap", loss_cap, 0, math.inf, open_low=True, open_high=True)
     risk_samples = check_int("risk_samples", risk_samples, 100, 10**7)
     seed = check_int("seed", seed, 0, MAX_SEED)
-    states = _check_path(path, process, loss_cap)
-    problem = _make_task(states.shape[1], window, task, target, target_param, choose_loss(loss, loss_cap), seed)
-    trained_on = _check_split(trained_on, len(states), problem.span)
+    states = check_path(path, process)
+    window = check_int("window", window, 1, MAX_WINDOW if process else MAX_WINDOW_WITHOUT_A_LAW)
+    on_the_cube = process.bounded if process else bool(states.min() >= 0 and states.max() <= 1)
+    with _in_keywords():
+        settings = _task_settings(window, task, target, target_param, seed)
+        trained_on = _check_split(trained_on, len(states), settings.span)
+        problem = _make_task(settings, choose_loss(loss, loss_cap), states, on_the_cube)
+        if problem.loss.classifies:
+            problem.refuse_ties(windows(states, problem.span))
+    if process:
+        check_size("risk_samples × window × dim", risk_samples * window * process.dim, MAX_SAMPLED)
+    certifier = _certifier(process, mixing, states, trained_on, problem.span, delta)
 
-    law = process.law(math.inf, problem.span) if process else None
-    predictor = _predictor(model, problem)
     training_inputs, training_labels = problem.examples(states[:trained_on])
     held_out_inputs, held_out_labels = problem.examples(states[trained_on:])
+    predictor = predictor_of(model, training_inputs, problem.architecture.outputs, problem.loss)
     if sees_other_windows(predictor, training_inputs):
         raise InputError(
             "the model's output for a window changes with the rest of its batch, or from call to call; it must depend "
-            "on that window alone, so give a recurrent layer batch_first=True, and keep no state or noise"
+            "on that window alone, so give a recurrent or attention layer batch_first=True, let BatchNorm track its "
+            "running statistics, and keep no state or noise"
         )
-    if problem.loss.classifies:
-        problem.refuse_ties(windows(states, problem.span))
     training_outputs = predictor(training_inputs)
-    bounded = _bounded(
-        problem.loss, training_outputs, problem.label_range() if process is None or process.bounded else None, loss_cap
-    )
+    bounded = _bounded(problem, training_outputs, on_the_cube, loss_cap)
     training_losses = bounded(training_outputs, training_labels)
     held_out_losses = bounded(predictor(held_out_inputs), held_out_labels)
-
-    # A bound that depends on the state need only cover those that were met. The bets may not look at them.
-    met = bound.given(states[trained_on - 1 :])
-    planning = None if bound.from_the_path else bound.given(states[:trained_on])
-    certifier = Certifier(met, len(held_out_losses), problem.span, delta, planning)
     certificate = certifier.certify(held_out_losses, bounded.maximum, training_losses)
-    future = None if law is None else _future_risk(law, problem, predictor, bounded, risk_samples, seed)
+    future = _future_risk(process, problem, predictor, bounded, risk_samples, seed) if process else None
     evaluation = _evaluation(
         certificate, float(training_losses.mean()), future, trained_on, len(states), predictor, bounded
     )
     # A control's limit law is only claimed.
     return replace(evaluation, future_risk_kind="assumed") if process and process.breaks else evaluation
+
+
+def _check_sources_of_mixing(process: object, mixing: object) -> None:
+    if not isinstance(process, Process | None):
+        raise InputError(f"process must be a process or None; got a {type(process).__name__}. A bound goes in mixing=")
+    if process is None and mixing is None:
+        raise InputError("without a process, state how fast the data mix: give mixing=, a function of the lag")
+
+
+def _certifier(
+    process: Process | None, mixing: MixingLike | None, states: Floats, trained_on: int, span: int, delta: float
+) -> Certifier:
+    count = len(states) - trained_on - span + 1
+    bound = as_mixing(process if mixing is None else mixing)
+    if isinstance(mixing, Process) and mixing is not process:
+        # Nothing shows that it made these data, and they need not be its states.
+        unseen = for_an_unseen_path(bound, count, delta)
+        return Certifier(AssumedMixing(unseen) if unseen.kind == "proved" else unseen, count, span, delta)
+    # A bound that depends on the state need only cover those that were met. The bets may not look at them.
+    met = bound.given(states[trained_on - 1 :])
+    planning = None if bound.from_the_path else bound.given(states[:trained_on])
+    return Certifier(met, count, span, delta, planning)
 
 
 def _evaluation(
@@ -130,45 +152,39 @@ def _evaluation(
     )
 
 
-def _check_path(path: Any, process: Process | None, loss_cap: float | None) -> Floats:
+@contextmanager
+def _in_keywords() -> Iterator[None]:
+    """A run's refusals name flags, and here there are none."""
     try:
-        states = np.asarray(path.detach().cpu() if hasattr(path, "detach") else path).astype(float)
-    except (TypeError, ValueError):
-        raise InputError("path must be an array of numbers with shape (n, dim); give one row for each state") from None
-    if states.ndim == 1:
-        states = states[:, None]
-    if states.ndim != 2 or not states.size or (process and states.shape[1] != process.dim):
-        hint = "take one of the paths, as in simulate(n)[0]" if states.ndim == 3 else "give one row for each state"
-        raise InputError(
-            f"path must have shape (n, {process.dim if process else 'dim'}); got {states.shape}, so {hint}"
-        )
-    absent = ~np.isfinite(states) | np.ma.getmaskarray(path).reshape(states.shape)
-    if absent.any():
-        raise InputError(f"row {absent.any(axis=1).argmax()} of the path is NaN or infinite; give a path with no gaps")
-    states = states[time_order(path, "path")]
-    if process:
-        process.check_path(states)
-    elif loss_cap is None and (states.min() < 0 or states.max() > 1):
-        raise InputError(
-            "the path leaves [0, 1], so nothing bounds its labels; rescale it by a range that you know beforehand, "
-            "or name a level to cap the loss at, as loss_cap="
-        )
-    return states
+        yield
+    except InputError as error:
+        error.args = (re.sub(r"--([a-z][a-z-]*)", lambda flag: flag[1].replace("-", "_"), str(error)),)
+        raise
 
 
-def _make_task(
-    dim: int, window: int, task: str | None, target: Any, parameters: dict[str, Any] | None, loss: Loss, seed: int
-) -> Task[Any]:
+def _task_settings(
+    window: int, task: str | None, target: Any, parameters: dict[str, Any] | None, seed: int
+) -> RunSettings:
+    if not (isinstance(target, str) or callable(target)):
+        raise InputError(f"target must be a name, or a function of windows; got a {type(target).__name__}")
+    if not isinstance(parameters, Mapping | None):
+        raise InputError(f"target_param must be a dictionary; got a {type(parameters).__name__}")
     is_next = isinstance(target, str) and target == "next"
     if task is None:
         task = "forecast" if is_next else "fit"
     if check_choice("task", task, ("fit", "forecast")) == "fit" and is_next:
         raise InputError('the target "next" is the state after the window; use task="forecast"')
-    window = check_int("window", window, 1, MAX_WINDOW)
-    settings = RunSettings(window=window, task=task, target=target, target_param=parameters or {}, seed=seed)
-    chosen = choose_target(settings, dim)
+    return RunSettings(window=window, task=task, target=target, target_param=parameters or {}, seed=seed)
+
+
+def _make_task(settings: RunSettings, loss: Loss, states: Floats, on_the_cube: bool) -> Task[Any]:
+    if is_drawn(settings.target) and not on_the_cube:
+        raise InputError(f"the target {settings.target} is drawn on the cube, and the states leave it; choose another")
+    dim = states.shape[1]
+    chosen = choose_target(settings, dim, states)
     if loss.classifies and chosen.outputs < 2:
         raise InputError(f"the loss {loss.name} takes the target's largest output as the class; it needs two or more")
+    window = settings.window
     shape: Any = FlatShape(window, chosen.outputs, window * dim)  # a task asks no more of a model than its sizes
     return Task(architecture=shape, loss=loss, forecast=settings.forecast, target=chosen.target)
 
@@ -183,26 +199,20 @@ def _check_split(trained_on: int, length: int, span: int) -> int:
     return trained_on
 
 
-def _predictor(model: Any, task: Task[Any]) -> Predictor:
-    shape = task.architecture
-    if is_module(model):
-        from markovgen.runs.evaluation.modules import ModulePredictor
-
-        return ModulePredictor(model, shape.window, shape.dim, shape.outputs)
-    return array_predictor(model, shape.window, shape.dim, shape.outputs, task.loss.classifies)
-
-
-def _bounded(loss: Loss, training_outputs: Floats, labels: LabelRange | None, cap: float | None) -> BoundedLoss:
-    if bounded := bound_loss(loss, training_outputs, labels, cap):
+def _bounded(task: Task[Any], training_outputs: Floats, on_the_cube: bool, cap: float | None) -> BoundedLoss:
+    labels = task.label_range() if on_the_cube else None
+    if bounded := bound_loss(task.loss, training_outputs, labels, cap):
         return bounded
-    raise InputError("nothing is known of the labels' range; name a level to cap the loss at, as loss_cap=")
+    cause = "nothing is known of the labels' range" if on_the_cube else "the states are not held to [0, 1]"
+    raise InputError(f"{cause}, so nothing bounds the loss; name a level to cap it at, as loss_cap=")
 
 
 def _future_risk(
-    law: Law, task: Task[Any], predictor: Predictor, bounded: BoundedLoss, samples: int, seed: int
+    process: Process, task: Task[Any], predictor: Predictor, bounded: BoundedLoss, samples: int, seed: int
 ) -> Risk:
     def losses(points: Floats) -> Floats:
         x = points.reshape(len(points), task.span, -1)
         return bounded(predictor(task.inputs(x)), task.labels(x, np))
 
+    law = process._law(math.inf, task.span)  # the longest window and its label are one state more than `law` takes
     return expected_loss(losses, law, samples, generator(seed, Purpose.RISK))

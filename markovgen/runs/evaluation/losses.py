@@ -1,11 +1,12 @@
 """The losses that a trained model can be judged by: those of a run, two that need no gradient, and a user's own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from markovgen.certificates.held_out.bounded import BoundedLoss
 from markovgen.common.blame import blame
 from markovgen.learning.losses import ALL_LOSSES, Loss
 from simulators.errors import InputError, check_choice
@@ -38,7 +39,9 @@ class OwnLoss(_NotTrained):
     function: Callable[[Any, Any], Any]
 
     def of(self, outputs: Any, labels: Any, xp: Any) -> Any:
-        rule = "it must take outputs and labels, both (examples, outputs), to one number ≥ 0 for each example"
+        rule = (
+            "it must take outputs and labels, NumPy arrays of (examples, outputs), to one number ≥ 0 for each example"
+        )
         with blame("the loss failed", rule):
             values = np.array(self.function(np.array(outputs), np.array(labels)), dtype=float)
         if values.shape not in ((len(outputs),), (len(outputs), 1)):
@@ -53,6 +56,11 @@ NAMED: dict[str, Loss] = {
     "absolute": Absolute("absolute", "the sum of the residuals' sizes"),
     "zero-one": ZeroOne("zero-one", "1 where the largest output is not the class"),
 }
+
+
+def for_outputs_alone(bounded: BoundedLoss) -> BoundedLoss:
+    """It changes a model's outputs in the same way, and can be pickled with that model, which a lambda cannot."""
+    return replace(bounded, loss=NAMED["absolute"])
 
 
 def choose_loss(loss: Any, cap: float | None) -> Loss:

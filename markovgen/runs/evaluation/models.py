@@ -1,14 +1,17 @@
 """A user's trained model as a function on arrays, and the certified model in the form in which it came."""
 
 import copy
+import math
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from markovgen.certificates.held_out.bounded import BoundedLoss
+from markovgen.common.arrays import as_floats
 from markovgen.common.blame import blame
+from markovgen.learning.losses import Loss
+from markovgen.runs.evaluation.losses import ZeroOne, for_outputs_alone
 from simulators.arrays import Floats
 from simulators.errors import InputError
 
@@ -19,46 +22,86 @@ LEAST_CHANCE = 1e-300  # in place of 0, whose logarithm is not finite
 class Predictor:
     """From (examples, window, dim) to (examples, outputs), in float64."""
 
-    def __init__(self, model: Any, window: int, dim: int, outputs: int) -> None:
+    called_with = ""  # for a refusal, where that is easy to get wrong
+
+    def __init__(self, model: Any, inputs: Floats, outputs: int) -> None:
+        """`inputs` are some windows that it will be given."""
         self.model = model
-        self.shape = window, dim
+        self.shape = inputs.shape[1:]
         self.outputs = outputs
 
     def __call__(self, inputs: Floats) -> Floats:
-        block = max(64, BLOCK_VALUES // inputs[0].size)
-        return np.concatenate([self._checked(inputs[first : first + block]) for first in range(0, len(inputs), block)])
+        block = max(64, BLOCK_VALUES // math.prod(self.shape))
+        parts = [self._checked(inputs[first : first + block]) for first in range(0, len(inputs), block)]
+        return np.concatenate([np.empty((0, self.outputs)), *parts])
 
     def certified(self, bounded: BoundedLoss) -> Any:
-        return CertifiedFunction(self, bounded)
+        return CertifiedFunction(self, for_outputs_alone(bounded))
 
     def _predict(self, inputs: Floats) -> Any:
         return self.model(inputs)
 
     def _checked(self, inputs: Floats) -> Floats:
         expected = len(inputs), self.outputs
-        with blame(f"the model failed on (batch, window, dim) = {inputs.shape}"):
+        with blame(f"the model failed on (batch, window, dim) = {inputs.shape}{self.called_with}"):
             returned = self._predict(np.array(inputs, order="C"))
-            outputs = np.asarray(returned.detach().cpu() if hasattr(returned, "detach") else returned).astype(float)
-        if outputs.shape[:1] != expected[:1] or outputs.size != len(inputs) * self.outputs:
-            raise InputError(f"the model must return (batch, outputs) = {expected}; got {outputs.shape}")
+        outputs = None if returned is None else as_floats(returned)
+        if outputs is None:
+            raise InputError(
+                f"the model must return real numbers, as (batch, outputs) = {expected}; "
+                f"its {type(returned).__name__} is no such array"
+            )
+        has_batch_axis = outputs.shape[:1] == expected[:1] or len(inputs) == 1  # squeeze() drops that of one window
+        if not has_batch_axis or outputs.size != math.prod(expected):
+            hint = ", so keep only the last position" if outputs.shape == (*inputs.shape[:2], self.outputs) else ""
+            raise InputError(f"the model must return (batch, outputs) = {expected}; got {outputs.shape}{hint}")
         if not np.isfinite(outputs).all():
             raise InputError("the model returned NaN or infinity; give one whose outputs are finite on every window")
         return outputs.reshape(expected)
 
 
+class FunctionPredictor(Predictor):
+    called_with = ", as a NumPy array"
+
+
 class EstimatorPredictor(Predictor):
     """In scikit-learn's manner, with each window as one row."""
 
+    called_with = ", with each window as one row"
+
     def _predict(self, inputs: Floats) -> Any:
-        return self.model.predict(inputs.reshape(len(inputs), -1))
+        return self.model.predict(self._rows(inputs))
+
+    def _rows(self, inputs: Floats) -> Any:
+        """As a frame, if it was fitted on one."""
+        rows = inputs.reshape(len(inputs), -1)
+        names = getattr(self.model, "feature_names_in_", None)
+        if names is None or len(names) != rows.shape[1]:
+            return rows
+        import pandas as pd
+
+        return pd.DataFrame(rows, columns=names)
 
 
-class ClassifierPredictor(Predictor):
-    """Its outputs are the logarithms of its chances. Its classes are numbered from 0."""
+class ClassifierPredictor(EstimatorPredictor):
+    """Its outputs are the logarithms of its chances. One that has no chances is sure of the class that it predicts."""
+
+    def __init__(self, model: Any, inputs: Floats, outputs: int) -> None:
+        super().__init__(model, inputs, outputs)
+        classes = as_floats(model.classes_)
+        if classes is None or classes.ndim != 1 or not np.isin(classes, np.arange(outputs)).all():
+            raise InputError(
+                f"the model's classes must be among the numbers 0 to {outputs - 1}, one for each output of the target; "
+                "fit it on those"
+            )
+        self._classes = classes.astype(int)
 
     def _predict(self, inputs: Floats) -> Any:
         chances = np.zeros((len(inputs), self.outputs))
-        chances[:, self.model.classes_] = self.model.predict_proba(inputs.reshape(len(inputs), -1))
+        if hasattr(self.model, "predict_proba"):
+            chances[:, self._classes] = self.model.predict_proba(self._rows(inputs))
+        else:
+            chances[np.arange(len(inputs)), np.ravel(super()._predict(inputs)).astype(int)] = 1
         return np.log(np.maximum(chances, LEAST_CHANCE))
 
 
@@ -70,32 +113,51 @@ class CertifiedFunction:
         self._bounded = bounded
 
     def __call__(self, inputs: Any) -> Floats:
-        windows = np.asarray(inputs, dtype=float)
-        return self._bounded.outputs(self._predictor(windows.reshape(len(windows), *self._predictor.shape)))
+        window, dim = self._predictor.shape
+        windows = as_floats(inputs)
+        if windows is None or not windows.ndim or windows.shape[1:] not in _window_shapes(window, dim):
+            raise InputError(f"give numbers with the shape (batch, {window}, {dim}) or (batch, {window * dim})")
+        return self._bounded.outputs(self._predictor(windows.reshape(len(windows), window, dim)))
 
     def predict(self, rows: Any) -> Floats:
         outputs = self(rows)
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
-def is_module(model: Any) -> bool:
-    """Without loading torch: whoever has a module has done so."""
-    return "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module)
+def _window_shapes(window: int, dim: int) -> list[tuple[int, ...]]:
+    shapes: list[tuple[int, ...]] = [(window, dim), (window * dim,)]
+    if window * dim == 1:
+        shapes.append(())
+    return shapes
 
 
-def array_predictor(model: Any, window: int, dim: int, outputs: int, classifies: bool) -> Predictor:
-    """For an estimator or a function. An estimator is copied, so that fitting it again changes nothing here."""
+def predictor_of(model: Any, inputs: Floats, outputs: int, loss: Loss) -> Predictor:
+    """A module or an estimator is copied, so that training it again changes nothing here."""
+    if _is_module(model):
+        from markovgen.runs.evaluation.modules import ModulePredictor
+
+        return ModulePredictor(model, inputs, outputs)
     if isinstance(model, type):
         raise InputError(f"the model is the class {model.__name__}; give one that is made and trained")
     if callable(getattr(model, "predict", None)):
-        with blame("the model failed in its copy"):
-            estimator = copy.deepcopy(model)
-        kind: Callable[..., Predictor] = EstimatorPredictor
-        if classifies and hasattr(estimator, "predict_proba") and hasattr(estimator, "classes_"):
-            kind = ClassifierPredictor
-        return kind(estimator, window, dim, outputs)
+        return _estimator_predictor(model, inputs, outputs, loss)
     if not callable(model):
         raise InputError(
             f"the model is a {type(model).__name__}; give a torch module, a fitted estimator, or a function of windows"
         )
-    return Predictor(model, window, dim, outputs)
+    return FunctionPredictor(model, inputs, outputs)
+
+
+def _is_module(model: Any) -> bool:
+    """Without loading torch: whoever has a module has done so."""
+    return "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module)
+
+
+def _estimator_predictor(model: Any, inputs: Floats, outputs: int, loss: Loss) -> Predictor:
+    with blame("the model failed in its copy"):
+        estimator = copy.deepcopy(model)
+    if not (loss.classifies and hasattr(estimator, "classes_")):
+        return EstimatorPredictor(estimator, inputs, outputs)
+    if not (hasattr(estimator, "predict_proba") or isinstance(loss, ZeroOne)):
+        raise InputError(f'the loss {loss.name} needs the model\'s predict_proba, and it has none; use loss="zero-one"')
+    return ClassifierPredictor(estimator, inputs, outputs)

@@ -12,6 +12,7 @@ from markovgen.learning.family import ModelFamily
 from markovgen.learning.task import Objective, Task
 from markovgen.runs.records import Scenario
 from markovgen.runs.settings import RunSettings
+from markovgen.runs.targets import is_own_target
 from simulators import Process
 from simulators.arrays import Floats
 from simulators.laws import Law
@@ -40,7 +41,7 @@ class Context:
     @property
     def network_jobs(self) -> int:
         """Threads for the work on trained networks. A user's model or target may not be safe in them."""
-        parallel = self.objective.architecture.parallel and not callable(self.settings.target)
+        parallel = self.objective.architecture.parallel and not is_own_target(self.settings.target)
         return self.jobs if parallel else 1
 
     @property
