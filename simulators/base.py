@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -15,8 +15,12 @@ from simulators.laws import Law, PinnedLaw, Quadrature
 from simulators.mixing.base import Mixing
 from simulators.provenance import Provenance as Provenance
 from simulators.provenance import weakest as weakest
+from simulators.steps import ROWS, ChebyshevStep, diagonal_step
 from simulators.streams import MAX_SEED, generator
 from simulators.threads import chunks, map_threads
+
+if TYPE_CHECKING:  # it loads SciPy
+    from simulators.transitions.finite import FiniteChain
 
 MAX_DIM = 64
 MAX_WINDOW = 64
@@ -80,6 +84,14 @@ class Process(ABC):
     bounded = True  # whether its states lie in the cube. If not, it has no constants
     made_with: dict[str, Any] | None = None  # the arguments of the function in a user's file that made it
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A subclass that steps in a way of its own does not inherit the facts that describe a step exactly."""
+        super().__init_subclass__(**options)
+        if vars(cls).keys() & {"_fill", "_fill_paths", "simulate"}:
+            for fact in ("chebyshev_step", "finite_chain", "shares_heat_modes"):
+                if fact not in vars(cls):
+                    setattr(cls, fact, vars(Process)[fact])
+
     @property
     @abstractmethod
     def parameters(self) -> dict[str, Any]:
@@ -133,9 +145,27 @@ class Process(ABC):
     def chebyshev_eigenvalues(self, degrees: Floats) -> Floats | None:
         """If the coordinates are independent copies of one chain with eigenfunctions T_k(2x − 1): its λ_k.
 
-        They must fall with k and not be negative. They sharpen the bounds, as do the next six facts.
+        They must fall with k and not be negative. They sharpen the bounds, as do all facts down to `brownian_angle`.
         """
         return None
+
+    def chebyshev_step(self, escape: float) -> ChebyshevStep | None:
+        """If the coordinates are independent copies of one chain: its step, with an `escape` of at most this."""
+        eigenvalues = self.chebyshev_eigenvalues(np.arange(float(ROWS)))
+        return None if eigenvalues is None else diagonal_step(np.asarray(eigenvalues, dtype=float).tobytes())
+
+    @property
+    def finite_chain(self) -> "FiniteChain | None":
+        """If X is a Markov chain on few points: those, and its transition matrix."""
+        return None
+
+    @property
+    def shares_heat_modes(self) -> bool:
+        """Whether one step has the eigenfunctions of the diffusion that keeps its `stationary_beta`.
+
+        One that fades r times as fast as the first under the diffusion must have an eigenvalue in [0, κ^r].
+        """
+        return False
 
     @property
     def stationary_beta(self) -> tuple[float, float] | None:

@@ -60,6 +60,10 @@ class SinBM(Parametric):
         return 0.5, 0.5
 
     @property
+    def shares_heat_modes(self) -> bool:
+        return True
+
+    @property
     def start_density(self) -> float:
         return math.prod(peak_density(angle, self.sigma) for angle in self._angles.tolist())
 

@@ -25,13 +25,18 @@ SHAPES = {"d = 1": (1, 1, 2000), "d = 2": (2, 1, 64), "d = 4": (4, 1, 32), "d = 
 def measure(process: Process, n: int, window: int, paths: int) -> tuple[float, float, str]:
     """The ratio's two ends, from the two ends of each distance, and the verdict."""
     distance = PathDistance(process.law(math.inf, window), n - window + 1, generator(0, 1), solve=False)
-    found = distance(window_points(process.simulate(n, paths), window), [1])[1]
-    scenario, bound = (
-        Scenario(n, math.inf, 1, "marginal"),
-        mg.distance_bound(process, n, delta=DELTA, window=window).value,
-    )
-    low, high = (bound / float(np.quantile(end, 1 - DELTA)) for end in (found.upper, found.lower))
-    return low, high, check_coverage({scenario: found}, {scenario: bound}, window * process.dim, DELTA).verdict
+    distances = distance(window_points(process.simulate(n, paths), window), [1])[1]
+    bound = mg.distance_bound(process, n, delta=DELTA, window=window).value
+    low = bound / float(np.quantile(distances.upper, 1 - DELTA))
+    high = bound / float(np.quantile(distances.lower, 1 - DELTA))
+    scenario = Scenario(n, math.inf, 1, "marginal")
+    return low, high, check_coverage({scenario: distances}, {scenario: bound}, window * process.dim, DELTA).verdict
+
+
+def entry(low: float, high: float, verdict: str) -> str:
+    if f"{low:.1f}" == f"{high:.1f}":
+        return f"{low:.1f}, {verdict}"
+    return f"{low:.1f} to {high:.1f}, {verdict}"
 
 
 def main(n: int) -> None:
@@ -39,10 +44,13 @@ def main(n: int) -> None:
     on_the_line = []
     for name in PROCESSES:
         row = [measure(mg.process(name, dim=dim), n, window, paths) for dim, window, paths in SHAPES.values()]
-        scenarios = [f"{' to '.join(dict.fromkeys(f'{end:.1f}' for end in ends))}, {verdict}" for *ends, verdict in row]
-        control = mg.process(name).breaks is not None
-        print(f"| `{name}`{' (control)' * control} | {' | '.join(scenarios)} |", flush=True)
-        on_the_line += [] if control else [row[0][1]]
+        label = f"`{name}`"
+        if mg.process(name).breaks is None:
+            _, high, _ = row[0]
+            on_the_line.append(high)
+        else:
+            label += " (control)"
+        print(f"| {label} | {' | '.join(entry(*each) for each in row)} |", flush=True)
     median = np.median(on_the_line)
     print(f"\nMedian at d = 1 over the valid processes: {median:.2f} (target 5: {'met' if median <= 5 else 'MISSED'})")
 

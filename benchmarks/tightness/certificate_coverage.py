@@ -32,7 +32,8 @@ def main() -> None:
             assert {row.bound_kind for row in rows} == {"certified"}
             overfit = np.array([row.future_risk / row.empirical_risk for row in rows])
             used = np.array([(row.gap + row.future_risk_error) / row.bound for row in rows])
-            exceeded, total = exceeded + int((used > 1).sum()), total + len(rows)
+            exceeded = exceeded + int((used > 1).sum())
+            total = total + len(rows)
             print(
                 f"| `{process}` | {label} | {len(rows)} | {np.median(overfit):.3g}, {overfit.max():.3g} "
                 f"| {(used > 1).sum()} | {used.max():.2f} | {sum(row.vacuous for row in rows)} |",

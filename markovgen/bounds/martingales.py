@@ -1,4 +1,4 @@
-"""Radii that a sum exceeds with a chance of at most exp(−log_odds). docs/certificate.md proves each."""
+"""Radii that a sum exceeds with a chance of at most exp(−log_odds). docs/theory/inequalities.md proves each."""
 
 import math
 
@@ -6,6 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from simulators.arrays import Floats
+
+NEWTON_STEPS = 3
+SMALLEST_SCALE = 1e-30
 
 
 def bernstein(variance: ArrayLike, reach: ArrayLike, log_odds: ArrayLike) -> Floats:
@@ -17,17 +20,32 @@ def bernstein(variance: ArrayLike, reach: ArrayLike, log_odds: ArrayLike) -> Flo
     return linear + np.sqrt(linear**2 + 2 * np.multiply(variance, log_odds))
 
 
+def bennett(variance: ArrayLike, reach: ArrayLike, log_odds: ArrayLike) -> Floats:
+    """The same for one martingale, at all times at once. It is never larger, and much smaller for rare large steps.
+
+    Bennett's exponent is convex in the radius, so Newton's steps from Bernstein's radius stay above its root.
+    """
+    radius = bernstein(variance, reach, log_odds)
+    scale = np.maximum(np.divide(variance, reach), SMALLEST_SCALE * radius)  # a larger variance is also a bound
+    for _ in range(NEWTON_STEPS):
+        ratio = radius / scale
+        slope = np.log1p(ratio)
+        surplus = scale * ((1 + ratio) * slope - ratio) - np.multiply(reach, log_odds)
+        # Below that ratio the exponent loses its digits, and Bernstein's radius is as good.
+        radius = np.where(ratio > 1e-3, radius - surplus / slope, radius)
+    return radius
+
+
 def ball_radius(trace: float, largest: float, reach: float, log_odds: float) -> float:
     """For the norm of a vector martingale with increments no longer than `reach`. It is near √trace + √(2 largest L).
 
-    `trace` is the number of steps times a bound on each E‖d‖² given the past. `largest` is that for E⟨u, d⟩², where
-    u is any unit vector.
+    `trace` and `largest` bound the trace and the largest eigenvalue of the sum of the conditional covariance matrices.
     """
-    # Every smoothing of the norm gives a bound, and the best is known before the path is.
-    ratio = 2.0 ** np.arange(-2, 50)
-    smoothing, slack = ratio * reach**2, 1 / (4 * ratio)
-    excess = bernstein(largest + trace * slack, reach * np.sqrt(1 + slack), log_odds)
-    return math.sqrt((trace + excess * (excess + 2 * np.sqrt(trace + smoothing))).min())
+    # Every blur gives a bound, and the best is known before the path is.
+    blur = 2.0 ** np.linspace(-4, 1, 21) / math.sqrt(trace)
+    variance = (math.sqrt(largest) + blur * reach * math.sqrt(trace) / 2) ** 2
+    excess = bennett(variance, reach + blur * reach**2 / 2, log_odds)
+    return float((blur * trace / 2 + 1 / (2 * blur) + excess).min())
 
 
 def chain_bernstein(variance: ArrayLike, reach: ArrayLike, norm: float, log_odds_each: ArrayLike) -> Floats:

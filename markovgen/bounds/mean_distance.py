@@ -45,7 +45,9 @@ class ModeVariance:
             if self.norm is not None:
                 lagged = np.minimum(lagged, self.norm / (1 - self.norm))
             return nonzero * math.log(2) + np.log(2 * self.window - 1 + 2 * lagged)
-        eigenvalues = self.eigenvalues(degrees) if self.eigenvalues and self.window == 1 else None
+        eigenvalues = None
+        if self.eigenvalues and self.window == 1:
+            eigenvalues = self.eigenvalues(degrees)
         if eigenvalues is not None:
             product = eigenvalues.prod(axis=1)
             return np.log1p(product) - np.log1p(-product)
@@ -89,7 +91,8 @@ def _low_modes(dim: int) -> tuple[NDArray[np.int64], Floats]:
     while degree < LISTED_DEGREE and math.comb(degree + 1 + dim, dim) * dim <= LISTED_ENTRIES:
         degree += 1
     modes = np.array(list(itertools.combinations_with_replacement(range(degree + 1), dim))[1:])
-    run, log_repeats = np.ones(len(modes)), np.zeros(len(modes))
+    run = np.ones(len(modes))
+    log_repeats = np.zeros(len(modes))
     for column in range(1, dim):
         run = np.where(modes[:, column] == modes[:, column - 1], run + 1, 1)
         log_repeats += np.log(run)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from markovgen.certificates.enclosure import Enclosure, can_enclose, enclose
+from markovgen.certificates.spectral.atoms import AtomLoss, AtomWindows, atom_windows
 from markovgen.certificates.spectral.event import PathEvent
 from markovgen.learning.family import ModelFamily
 from markovgen.learning.network_loss import GridNorms, NetworkLoss
@@ -16,8 +17,10 @@ from markovgen.learning.shape import Stack
 from markovgen.learning.task import Task
 from markovgen.transformer.classes import class_bounds
 from markovgen.transformer.family import Transformer, is_smooth
-from simulators.base import weakest
-from simulators.laws import Quadrature
+from simulators.base import Process, weakest
+
+# How far a model's output may move with the batch that it is computed in, relative to 1 + its size.
+OUTPUT_ROUNDING = 1e-12
 
 MIXED_PARTIAL_INPUTS = 3
 PROBE_EFFORT = 0.25
@@ -33,6 +36,7 @@ class LossFacts:
     attained_range: float
     log10_class: tuple[float, ...] | None = None  # of ‖g‖_s over all networks whose weights are no larger
     enclosure: Enclosure | None = None
+    at_atoms: AtomLoss | None = None  # on the windows of a finite chain
 
 
 @dataclass(frozen=True)
@@ -56,33 +60,61 @@ def study_loss(
     order: int,
     effort: float,
     *,
-    atoms: Quadrature | None,
+    process: Process | None,
     seconds: float | None = None,
 ) -> LossFacts:
-    """`atoms` are the windows of a finite chain, which never meets the loss between them."""
+    """The process matters only if it is a finite chain, which never meets the loss between its points."""
     loss = NetworkLoss(task, weights)
     if is_smooth(task):
         facts = _smooth_facts(task, loss, weights, order, effort, seconds)
     else:
         facts = _slope_facts(task, loss, weights)
-    if atoms is None:
+    if process is None:
         return facts
-    return replace(facts, attained_range=float(np.ptp(loss(atoms.points))))
+    stationary = process.law(math.inf, task.span).atoms()
+    if stationary:
+        facts = replace(facts, attained_range=float(np.ptp(loss(stationary.points))))
+    windows = atom_windows(process, task.span)
+    if windows:
+        facts = replace(facts, at_atoms=_atom_loss(loss, windows))
+    return facts
 
 
 def bound_gap(facts: LossFacts, event: PathEvent) -> GapBound:
-    """The bound has the norm's label if the process's constants are proved, and otherwise the weaker of the two."""
-    norm = facts.upper[event.s - 1]
-    routes = event.certify(facts.enclosure) if facts.enclosure else event.certify_norm(norm)
-    weaker = weakest(routes.kind, "estimated" if facts.kind == "estimated" else "proved")
+    """The bound has the label of the loss's facts if the process's constants are proved, and otherwise the weaker."""
+    if facts.enclosure:
+        routes = event.certify(facts.enclosure, facts.at_atoms)
+    else:
+        slope = math.inf if facts.kind == "estimated" else facts.upper[0]
+        routes = event.certify_norm(facts.upper[event.s - 1], at_atoms=facts.at_atoms, slope=slope)
+    if facts.at_atoms and routes.route != "norm":  # the loss was evaluated in float64, and no norm was needed
+        kind: str = weakest(routes.kind, "numerical")
+    elif facts.kind == "estimated":
+        kind = weakest(routes.kind, "estimated")
+    elif routes.kind == "proved":
+        kind = facts.kind
+    else:
+        kind = routes.kind
     return GapBound(
         value=routes.value,
-        kind=facts.kind if weaker == "proved" else weaker,
+        kind=kind,
         route=routes.route,
         spectral=routes.spectral,
         by_norm=routes.by_norm,
         vacuous=routes.value >= facts.attained_range,
     )
+
+
+def _atom_loss(loss: NetworkLoss, windows: AtomWindows) -> AtomLoss | None:
+    """A model that fits the points to rounding has a loss that is all rounding, so that is allowed for."""
+    task = loss.task
+    x = windows.points.reshape(len(windows.points), task.span, -1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        outputs = loss.model(task.inputs(x))
+        nudge = OUTPUT_ROUNDING * (1 + np.abs(outputs).max())
+        values = task.losses(outputs, x, np)
+        moved = [task.losses(outputs + sign * nudge, x, np) for sign in (1, -1)]
+        return windows.loss(values, float(np.abs(moved - values).max()))
 
 
 def _smooth_facts(

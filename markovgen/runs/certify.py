@@ -123,8 +123,7 @@ def certify(
 
     module = cast("torch.nn.Module", source) if origin else run.model(n, replica)
     weights = {name: weight.cpu().double().numpy() for name, weight in module.state_dict().items()}
-    atoms = process.law(math.inf, task.span).atoms() if process else None
-    facts = study_loss(task, weights, s, effort, atoms=atoms, seconds=seconds)
+    facts = study_loss(task, weights, s, effort, process=process, seconds=seconds)
     if (enclosure := facts.enclosure) is None:
         raise InputError("this network's target or loss cannot be enclosed; its row holds the bound that it has")
     risk = float(NetworkLoss(task, weights)(windows(path, task.span)).mean())
@@ -138,7 +137,9 @@ def certify(
     bound = bound_gap(facts, path_event(process, n, t, s, delta, window=task.span, future=future, assume_kappa=kappa))
     needed = None
     if epsilon is not None:
-        needed = path_length(process, enclosure, epsilon, s, delta, window=task.span, assume_kappa=kappa)
+        needed = path_length(
+            process, enclosure, epsilon, s, delta, window=task.span, assume_kappa=kappa, at_atoms=facts.at_atoms
+        )
     return replace(
         certificate,
         bound=bound.value,

@@ -11,7 +11,8 @@ from simulators.errors import check_float, check_int
 from simulators.laws import Law
 from simulators.mixing.base import Independent, Mixing
 from simulators.mixing.matrices import FiniteMixing
-from simulators.transitions.beta import BetaChain
+from simulators.steps import ChebyshevStep
+from simulators.transitions.beta import BetaChain, beta_step
 from simulators.transitions.chain import ChainLaw
 from simulators.transitions.lines import mean_gap, settled
 
@@ -46,6 +47,14 @@ class _Beta(Parametric):
     @property
     def stationary_beta(self) -> tuple[float, float]:
         return self.a, self.b
+
+    def chebyshev_step(self, escape: float) -> ChebyshevStep:
+        return beta_step(self.chain)
+
+    @property
+    def shares_heat_modes(self) -> bool:
+        # Its eigenfunctions are Jacobi polynomials, but the uniform law's diffusion has cosines.
+        return (self.a, self.b) != (1, 1)
 
     @property
     def start_density(self) -> float:

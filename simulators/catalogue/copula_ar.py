@@ -5,7 +5,7 @@ import math
 from typing import Self
 
 import numpy as np
-from scipy.special import erf, ndtri
+from scipy.special import erf, ndtr, ndtri
 
 from simulators.arrays import Floats
 from simulators.base import Assumptions, Constants, Provenance
@@ -14,10 +14,13 @@ from simulators.errors import check_float
 from simulators.laws import Law
 from simulators.mixing.base import Mixing
 from simulators.mixing.closed_forms import GaussianMixing
-from simulators.transitions.gaussian import GaussianLaw, autoregressive_factor
+from simulators.steps import ChebyshevStep
+from simulators.transitions.gaussian import GaussianLaw, autoregressive_factor, copula_step
 from simulators.transitions.lines import settled
 
 FAR = 1e-6  # the latent state has no worst value, so this start stands in for one
+# The standard deviations of Z that a stated step covers. The first gives tighter bounds, but a long path may pass it.
+LATENT_REACHES = (6.5, 12.0)
 
 
 def normal_gap(z: Floats) -> float:
@@ -55,6 +58,13 @@ class CopulaAR(Parametric):
     @property
     def stationary_beta(self) -> tuple[float, float]:
         return 1.0, 1.0
+
+    def chebyshev_step(self, escape: float) -> ChebyshevStep | None:
+        farthest = float(np.abs(ndtri(self._start())).max())
+        for reach in LATENT_REACHES:
+            if 2 * ndtr(-reach) <= escape:
+                return copula_step(self.a, farthest, reach)
+        return None
 
     @property
     def start_density(self) -> float:

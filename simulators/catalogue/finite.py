@@ -90,6 +90,10 @@ class Finite(Parametric):
             raise InputError(f"the chain never makes the move after row {impossible.argmax()} of the path; {remedy}")
 
     @property
+    def finite_chain(self) -> FiniteChain:
+        return self.chain
+
+    @property
     def step_variance(self) -> float:
         rows = self.chain.matrix
         if self.chain.contraction.discrete:

@@ -14,11 +14,13 @@ from simulators.laws import Law, Quadrature
 from simulators.mixing.base import Mixing
 from simulators.mixing.closed_forms import BrownianMixing
 from simulators.mixing.matrices import FoldedMixing
+from simulators.steps import ChebyshevStep
 from simulators.transitions.chain import ChainLaw
 from simulators.transitions.folded import (
     SLOPE_GRID,
     FoldedChain,
     contraction,
+    folded_step,
     operator_norm,
     stationary_density,
     step_density,
@@ -41,6 +43,9 @@ class _Folded(Parametric):
     def step_variance(self) -> float:
         sigma = self.chain.sigma
         return self.dim * min(sigma**2, 1 / 12 + math.exp(-2 * (math.pi * sigma) ** 2) / 6)
+
+    def chebyshev_step(self, escape: float) -> ChebyshevStep | None:
+        return folded_step(self.chain)
 
     def _proved(self, coupling: float, kappa: float, reversible: bool) -> Constants:
         variance = self.chain.sigma**2
@@ -79,6 +84,10 @@ class ReflectedBM(_Folded):
     @property
     def stationary_beta(self) -> tuple[float, float]:
         return 1.0, 1.0
+
+    @property
+    def shares_heat_modes(self) -> bool:
+        return True
 
     @property
     def start_density(self) -> float:

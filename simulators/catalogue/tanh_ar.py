@@ -16,8 +16,9 @@ from simulators.laws import Law, Quadrature
 from simulators.matrices import read_square
 from simulators.mixing.base import Mixing
 from simulators.mixing.closed_forms import ContractingMixing
+from simulators.steps import ChebyshevStep
 from simulators.transitions.lines import panel_rule
-from simulators.transitions.tanh import TanhChain, TanhLaw
+from simulators.transitions.tanh import TanhChain, TanhLaw, tanh_step
 
 MAX_KAPPA = 0.99  # a draw from the stationary law may cost 35/(1 − κ) steps
 
@@ -77,6 +78,11 @@ class TanhAR(Parametric):
         longest_column = float(np.linalg.norm(self._feedback, axis=0).max())
         lipschitz = 2 * longest_column / (self.sigma * math.sqrt(math.tau))
         return ContractingMixing(lipschitz * self.dim / 2, self.chain.kappa)
+
+    def chebyshev_step(self, escape: float) -> ChebyshevStep | None:
+        if self.dim > 1:  # its coordinates feed each other
+            return None
+        return tanh_step(float(self._feedback[0, 0]), self.sigma)
 
     @property
     def step_variance(self) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import betainc, betaincinv, betaln, gammaln, xlog1py, xlogy
 
 from simulators.arrays import Floats
+from simulators.steps import ALLOWANCE, ROWS, ChebyshevStep, chebyshev_angles, to_series, trimmed_step
 from simulators.transitions.chain import Chain, ChainLine
 from simulators.transitions.lines import beta_rule, invert
 
@@ -117,3 +118,21 @@ class BetaChain(Chain):
         b = self.b + self.n - k[:, None]
         matrix = np.exp(_log_choose(self.n) + betaln(a + k, b + self.n - k) - betaln(a, b))
         return matrix / matrix.sum(axis=1, keepdims=True)
+
+
+@functools.lru_cache(maxsize=8)
+def beta_step(chain: BetaChain) -> ChebyshevStep:
+    """A mean one step ahead is a polynomial of degree n in X, so n + 1 nodes give it exactly."""
+    count = np.arange(chain.n + 1, dtype=np.float64)
+    x = np.cos(chebyshev_angles(chain.n + 1) / 2) ** 2
+    means = _chebyshev_means(chain.a + count, chain.b + chain.n - count) @ _binomial(chain.n, x).T
+    return trimmed_step(to_series(means), ALLOWANCE)
+
+
+def _chebyshev_means(a: Floats, b: Floats) -> Floats:
+    """E T_k(2X − 1) for X ~ Beta(a, b), as (ROWS, laws). Integration by parts gives the recurrence."""
+    means = np.ones((ROWS, len(a)))
+    means[1] = (a - b) / (a + b)
+    for k in range(1, ROWS - 1):
+        means[k + 1] = (2 * (a - b) * means[k] + (k - a - b) * means[k - 1]) / (k + a + b)
+    return means

@@ -15,6 +15,16 @@ from scipy.special import ndtr
 from simulators.angle_law import REACH
 from simulators.arrays import Floats
 from simulators.errors import ComputationError
+from simulators.steps import (
+    ALLOWANCE,
+    DEGREES,
+    ChebyshevStep,
+    chebyshev_angles,
+    means_on_interval,
+    nodes_needed,
+    to_series,
+    trimmed_step,
+)
 from simulators.transitions.chain import Chain, ChainLine
 from simulators.transitions.lines import beta_rule, invert, normal_reach
 
@@ -240,3 +250,16 @@ def operator_norm(chain: FoldedChain) -> float:
     operator = root[:, None] * step_density(chain, x, x) / root / len(x)
     second = float(np.linalg.svd(operator, compute_uv=False)[1])
     return second + NORM_MARGIN * (1 - second)
+
+
+@functools.lru_cache(maxsize=8)
+def folded_step(chain: FoldedChain) -> ChebyshevStep | None:
+    """None if the step is too short for a series of the usual length to follow."""
+    before = nodes_needed(chain.sigma, lambda axis: axis / 2 + chain.pull * np.sinh(math.tau * axis))
+    after = nodes_needed(chain.sigma, lambda axis: axis / 2)
+    if before > DEGREES:
+        return None
+    starts = np.cos(chebyshev_angles(before) / 2) ** 2
+    ends = np.cos(chebyshev_angles(after) / 2) ** 2
+    densities = step_density(chain, starts, ends) / 2  # of u = 2X − 1
+    return trimmed_step(to_series(means_on_interval(densities)), ALLOWANCE)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,6 +11,17 @@ from scipy.special import expit, ndtr, ndtri, owens_t
 from simulators.angle_law import REACH
 from simulators.arrays import Floats
 from simulators.laws import Law, LineLaw, Quadrature
+from simulators.steps import (
+    ALLOWANCE,
+    DEGREES,
+    ChebyshevStep,
+    chebyshev_angles,
+    means_on_interval,
+    means_on_line,
+    nodes_needed,
+    to_series,
+    trimmed_step,
+)
 from simulators.transitions.lines import TableLine, normal_rule, table_line
 
 LOGISTIC_REACH = 37.0  # the logistic function is 0 or 1 to rounding beyond this
@@ -111,3 +122,40 @@ def autoregressive_factor(a: float, first_scale: float, step_scale: float, state
     """F for Z′ = aZ + step_scale·ε, when the first state has the standard deviation `first_scale`."""
     lags = np.subtract.outer(np.arange(states), np.arange(states))
     return np.tril(a ** np.abs(lags)) * np.r_[first_scale, np.full(states - 1, step_scale)]
+
+
+@functools.lru_cache(maxsize=8)
+def copula_step(a: float, farthest_start: float, reach: float) -> ChebyshevStep | None:
+    """For X = Φ(Z) and Z′ = aZ + √(1 − a²) ε. None if a step is too short for a series of the usual length to follow.
+
+    A mean one step ahead is smooth in Z, but not in X at the cube's faces. So it is a series in the latent Z/edge,
+    clipped to [−1, 1], and holds while |Z| ≤ edge. At any time the edge is `reach` standard deviations away, or more.
+    """
+    edge = math.hypot(farthest_start, reach)
+    sigma = math.sqrt(1 - a**2)
+    before = nodes_needed(sigma, lambda axis: abs(a) * edge * axis)
+    after = nodes_needed(sigma, lambda axis: edge * axis)
+    if after > DEGREES:
+        return None
+    centres = a * edge * np.cos(chebyshev_angles(before))
+    of_states = means_on_line(_probit_angle, centres, sigma)
+
+    scores = (edge * np.cos(chebyshev_angles(after)) - centres[:, None]) / sigma
+    inside = means_on_interval(np.exp(-(scores**2) / 2) * edge / (sigma * math.sqrt(math.tau)))
+    above = ndtr((centres - edge) / sigma)
+    below = ndtr((-edge - centres) / sigma)
+    at_minus_one = (-1.0) ** np.arange(len(inside))
+    of_latent = inside + above + np.outer(at_minus_one, below)
+    escape = 2 * float(ndtr(-reach))
+    return replace(_step_in_range(of_states, escape), latent=_step_in_range(of_latent, escape), escape=escape)
+
+
+def _step_in_range(means: Floats, escape: float) -> ChebyshevStep:
+    """Outside the range a row may be off by 1 plus its size. The errors cover that on average, if Z is stationary."""
+    series = to_series(means)
+    return trimmed_step(series, ALLOWANCE + escape * (1 + np.abs(series).sum(axis=1)))
+
+
+def _probit_angle(z: Floats) -> Floats:
+    """Its cosine is 2Φ(z) − 1."""
+    return 2 * np.arctan2(np.sqrt(ndtr(-z)), np.sqrt(ndtr(z)))

@@ -14,6 +14,16 @@ from scipy.special import expit, ndtr, sici
 from simulators.angle_law import REACH
 from simulators.arrays import Floats
 from simulators.laws import Law, LineLaw, Quadrature
+from simulators.steps import (
+    ALLOWANCE,
+    DEGREES,
+    ChebyshevStep,
+    chebyshev_angles,
+    means_on_line,
+    nodes_needed,
+    to_series,
+    trimmed_step,
+)
 from simulators.transitions.lines import SETTLED, TableLine, normal_reach, normal_rule, table_line
 
 MAX_NODES = 2**14
@@ -187,3 +197,14 @@ class TanhLaw(Law):
     def _marginals(self, fineness: float) -> tuple[TableLine, ...]:
         times = range(self.first, self.first + self.states)
         return tuple(line for t in times for line in _lines(self.chain, fineness, self.start, t))
+
+
+@functools.lru_cache(maxsize=8)
+def tanh_step(feedback: float, sigma: float) -> ChebyshevStep | None:
+    """For one coordinate. None if the noise is too small for a series of the usual length to follow."""
+    count = nodes_needed(sigma, lambda axis: abs(feedback) * axis)
+    if count > DEGREES:
+        return None
+    centres = feedback * np.cos(chebyshev_angles(count))
+    means = means_on_line(lambda y: 2 * np.arctan(np.exp(-y)), centres, sigma)  # that angle's cosine is tanh y
+    return trimmed_step(to_series(means), ALLOWANCE)

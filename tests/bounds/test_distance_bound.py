@@ -65,10 +65,10 @@ def test_the_bound_for_sin_bm_is_within_twice_the_true_quantile(n):
 @pytest.mark.parametrize("n", [16, 512])
 def test_every_quantile_is_covered_from_a_corner(name, n):
     process = mg.process(name, start=0.001)
-    found = line_distances(process, n, 2000)
-    assert found.mean() < (bound := mg.distance_bound(process, n)).start + bound.mean
+    distances = line_distances(process, n, 2000)
+    assert distances.mean() < (bound := mg.distance_bound(process, n)).start + bound.mean
     for delta in (0.9, 0.3, 0.05, 0.005):
-        assert np.mean(found > mg.distance_bound(process, n, delta=delta).value) <= delta
+        assert np.mean(distances > mg.distance_bound(process, n, delta=delta).value) <= delta
 
 
 def test_a_false_kappa_is_not_propped_up_by_the_true_variances():
@@ -95,7 +95,8 @@ def test_the_mean_term_in_two_dimensions_matches_a_plain_sum():
     squares[0, 0] = np.inf
     sums = (1 / np.tanh(squares / 4) / (4 * squares)).cumsum(0).cumsum(1).diagonal()
     plain = (np.sqrt(sums / n) + 4 * np.sin(np.pi / (2 * k + 4)))[1:].min()
-    assert plain * (1 - 1e-3) <= mg.distance_bound(mg.process("sin-bm", dim=2), n).mean <= plain * 1.05
+    bound = mg.distance_bound(mg.process("sin-bm", dim=2), n, variance_aware=False)
+    assert plain * (1 - 1e-3) <= bound.mean <= plain * 1.05
 
 
 @pytest.mark.parametrize("sigma", [0.3, 1.0, 5.0])

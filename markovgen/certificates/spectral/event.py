@@ -1,20 +1,20 @@
-"""A bound on one network's gap that holds although the network was trained on the path. See docs/certificate.md.
+"""A bound on one network's gap that holds although the network was trained on the path.
 
-The event concerns the path alone and covers every function at once. A network enters only through its enclosure.
+The event concerns the path alone and covers every function at once. A network enters only through its enclosure, or
+through its loss at a finite chain's points. docs/theory/certificate.md has the proof.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from markovgen.bounds.adapted import adapted_basis, chebyshev_mean_square
 from markovgen.bounds.distance import DistanceBound, distance_bound
-from markovgen.certificates.spectral.eigenmodes import EigenModes
-from markovgen.certificates.spectral.eigenwindows import EigenWindows
-from markovgen.certificates.spectral.modes import ChainModes, top_degree
+from markovgen.certificates.spectral.atoms import AtomLoss, atom_windows
+from markovgen.certificates.spectral.choice import PolynomialEvent, atom_event, polynomial_events
+from markovgen.certificates.spectral.poisson_event import PoissonEvent
+from markovgen.certificates.spectral.series import size, top_degree, without_constant
 from simulators.arrays import Floats
 from simulators.base import Process, Provenance
 from simulators.errors import MAX_TIME, InputError, check_float
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from markovgen.certificates.enclosure import Enclosure
 
 Route = Literal["spectral", "norm", "range"]
-Modes = ChainModes | EigenModes | EigenWindows
 
 MAX_SPECTRAL_INPUTS = 3
 NORM_SHARE = 0.25  # of δ, where there is a spectral route to take the rest
@@ -49,24 +48,38 @@ class PathEvent:
     s: int
     inputs: int
     distance: DistanceBound  # at its share of δ
-    modes: Modes | None
+    polynomials: tuple[PolynomialEvent, ...] = ()  # each bounds the gap of any polynomial on the cube
+    atoms: PoissonEvent | None = None  # in their place, it bounds that of any function of a finite chain's windows
 
-    def certify(self, enclosure: "Enclosure") -> GapCertificate:
+    def certify(self, enclosure: "Enclosure", at_atoms: AtomLoss | None = None) -> GapCertificate:
         if len(enclosure.norms) < self.s:
             raise InputError(f"the enclosure has norms up to order {len(enclosure.norms)}; make one of order {self.s}")
         loss_range = _width(enclosure.values.lower, enclosure.values.upper)
-        spectral = None
-        if (polynomial := enclosure.polynomial) is not None and self.modes is not None:
-            coefficients = np.array(polynomial.coefficients, dtype=float)
-            if (inputs := coefficients.ndim) != self.inputs:
-                raise InputError(f"the loss has {inputs} inputs but a window has {self.inputs}; match the window")
-            remainder = _width(polynomial.remainder.lower, polynomial.remainder.upper)
-            spectral = _spectral(self.modes, coefficients, remainder, enclosure.norms[0].upper, loss_range)
-        return self._least(spectral, enclosure.norms[self.s - 1].upper, loss_range)
+        norm = enclosure.norms[self.s - 1].upper
+        slope = enclosure.norms[0].upper
+        polynomial = enclosure.polynomial
+        if polynomial is None or not self.polynomials:
+            return self.certify_norm(norm, loss_range, at_atoms, slope)
+        coefficients = np.array(polynomial.coefficients, dtype=float)
+        if coefficients.ndim != self.inputs:
+            raise InputError(
+                f"the loss has {coefficients.ndim} inputs but a window has {self.inputs}; match the window"
+            )
+        remainder = _width(polynomial.remainder.lower, polynomial.remainder.upper)
+        return self._least(_spectral(self.polynomials, coefficients, remainder, slope, loss_range), norm, loss_range)
 
-    def certify_norm(self, norm: float, loss_range: float = math.inf) -> GapCertificate:
-        """For a loss known only by bounds on ‖g‖_s and on sup g − inf g."""
-        return self._least(None, norm, check_float("loss_range", loss_range, 0, math.inf))
+    def certify_norm(
+        self, norm: float, loss_range: float = math.inf, at_atoms: AtomLoss | None = None, slope: float = math.inf
+    ) -> GapCertificate:
+        """For a loss without a polynomial, known by bounds on ‖g‖_s, on sup g − inf g and on ‖g‖_1."""
+        loss_range = check_float("loss_range", loss_range, 0, math.inf)
+        if at_atoms is None:
+            return self._least(None, norm, loss_range)
+        spectral = None
+        if self.atoms and size(at_atoms.coefficients) < LARGEST:
+            gap = self.atoms.gap(without_constant(at_atoms.coefficients), slope, at_atoms.height)
+            spectral = (gap + 2 * at_atoms.error) * ROUNDING
+        return self._least(spectral, norm, min(loss_range, at_atoms.height))
 
     def _least(self, spectral: float | None, norm: float, loss_range: float) -> GapCertificate:
         norm = check_float("the loss's norm", norm, 0, math.inf)
@@ -81,11 +94,15 @@ class PathEvent:
 def _width(lower: float, upper: float) -> float:
     if not lower <= upper:
         raise InputError(f"an enclosure has the bracket [{lower}, {upper}]; its ends must be numbers, in order")
-    return math.nextafter(upper - lower, math.inf) if lower < upper else 0.0 if math.isfinite(upper) else math.inf
+    if lower < upper:
+        return math.nextafter(upper - lower, math.inf)
+    return 0.0 if math.isfinite(upper) else math.inf
 
 
-def _spectral(modes: Modes, coefficients: Floats, remainder: float, norm: float, loss_range: float) -> float | None:
-    coefficients.flat[0] = 0  # a constant has no gap
+def _spectral(
+    events: tuple[PolynomialEvent, ...], coefficients: Floats, remainder: float, loss_slope: float, loss_range: float
+) -> float | None:
+    coefficients = without_constant(coefficients)  # a constant has no gap
     sizes = np.abs(coefficients)
     with np.errstate(over="ignore", invalid="ignore"):
         slope = 2 * float((sizes * top_degree(sizes.shape) ** 2).sum())  # Markov's inequality for polynomials
@@ -93,7 +110,8 @@ def _spectral(modes: Modes, coefficients: Floats, remainder: float, norm: float,
         return None
     # The start and the transient are taken for g or for p, whichever is less steep. Either way g − p counts once.
     height = min(loss_range, 2 * float(sizes.sum())) + remainder
-    return (modes.gap(coefficients, min(slope, norm), height) + remainder) * ROUNDING
+    gap = min(event.gap(coefficients, min(slope, loss_slope), height) for event in events)
+    return (gap + remainder) * ROUNDING
 
 
 def path_event(
@@ -111,7 +129,7 @@ def path_event(
     """The event for the windows of X_1..X_n and the law at t. The other arguments are those of `distance_bound`.
 
     Without `spectral`, or with more than three inputs, all of δ goes to the norm route. Decide that before seeing the
-    path.
+    path. A finite chain needs no polynomial, so neither matters if its windows can be listed.
     """
 
     def distance(delta: float) -> DistanceBound:
@@ -119,38 +137,19 @@ def path_event(
 
     delta = check_float("delta", delta, 0, 1, open_low=True)
     shared = distance(NORM_SHARE * delta)  # it checks the other arguments
-    n, s, window, rest = int(n), int(s), int(window), (1 - NORM_SHARE) * delta
+    n = int(n)
+    s = int(s)
+    window = int(window)
+    rest = (1 - NORM_SHARE) * delta
     inputs = window * process.dim
+    steps = t - n if future == "conditional" else t
+    if assume_kappa is None and process.finite_chain and atom_windows(process, window):
+        atoms = atom_event(process.finite_chain, n, window, rest, steps, shared.transient)
+        return PathEvent(s, inputs, shared, atoms=atoms)
     if not spectral or inputs > MAX_SPECTRAL_INPUTS:
-        return PathEvent(s, inputs, distance(delta), None)
-
-    # A claimed κ says nothing of the eigenvalues, so the true ones must not prop it up.
-    if assume_kappa is None and process.chebyshev_eigenvalues(np.ones(1)) is not None:
-        eigenvalues = cast(Callable[[Floats], Floats], process.chebyshev_eigenvalues)
-        steps = t - n if future == "conditional" else t
-        if window == 1:
-            return PathEvent(s, inputs, shared, EigenModes(eigenvalues, inputs, n, steps, rest))
-        return PathEvent(s, inputs, shared, EigenWindows(eigenvalues, window, n, steps, rest, shared.transient))
-    constants = process.constants
-    kappa, norm = constants.kappa.value, process.operator_norm
-    if assume_kappa is not None:
-        kappa = float(assume_kappa)
-        norm = kappa if constants.reversible else None
-    chain = ChainModes(
-        windows=n - window + 1,
-        window=window,
-        delta=rest,
-        coupling=constants.coupling.value,
-        kappa=kappa,
-        variance_proxy=constants.variance_proxy.value,
-        operator_norm=norm,
-        mean_square=chebyshev_mean_square(process.stationary_beta),
-        basis=adapted_basis(process) if window == 1 and norm is not None else None,
-        start_density=process.start_density,
-        start_distance=process.start_distance(),
-        transient=shared.transient,
-    )
-    return PathEvent(s, inputs, shared, chain)
+        return PathEvent(s, inputs, distance(delta))
+    events = polynomial_events(process, n, window, rest, steps, shared.transient, assume_kappa)
+    return PathEvent(s, inputs, shared, events)
 
 
 def path_length(
@@ -162,6 +161,7 @@ def path_length(
     *,
     window: int = 1,
     assume_kappa: float | None = None,
+    at_atoms: AtomLoss | None = None,
 ) -> int | None:
     """The least N at which this loss's certificate, at t = ∞, is at most ε. None if no N up to 10¹⁵ will do.
 
@@ -171,12 +171,16 @@ def path_length(
 
     def enough(n: int) -> bool:
         event = path_event(process, n, math.inf, s, delta, window=window, assume_kappa=assume_kappa)
-        return event.certify(enclosure).value <= epsilon
+        return event.certify(enclosure, at_atoms).value <= epsilon
 
     if not enough(MAX_TIME):
         return None
-    low, high = window - 1, MAX_TIME
+    low = window - 1
+    high = MAX_TIME
     while high - low > 1:  # every route's bound falls with N
         middle = max(math.isqrt(low * high), low + 1)
-        low, high = (low, middle) if enough(middle) else (middle, high)
+        if enough(middle):
+            high = middle
+        else:
+            low = middle
     return high

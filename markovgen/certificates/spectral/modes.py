@@ -1,131 +1,157 @@
-"""How far a path's average of each Chebyshev mode f_k = Π T_{k_i}(2x_i − 1) strays, for any contracting chain.
-
-The event bounds every mode along a stationary path. The real path either has a density with respect to that one, or
-soon joins it. docs/certificate.md has the proofs.
-"""
+"""What is known of a chain's modes before N and δ are: their sizes, and how their variances depend on the path."""
 
 import functools
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from markovgen.bounds.adapted import AdaptedBasis
-from markovgen.bounds.martingales import capped_series, chain_bernstein
+from markovgen.certificates.spectral.averages import AverageBounds, Decomposition, NormBounds
+from markovgen.certificates.spectral.bands import band_edges
+from markovgen.certificates.spectral.basis import Basis, orthonormal_rows, principal_first, slow_first
+from markovgen.certificates.spectral.matrices import ProductMatrix, average_norms
+from markovgen.certificates.spectral.operator import Operator
+from markovgen.certificates.spectral.series import (
+    PRODUCT_ROUNDING,
+    TRANSFORM_ROUNDING,
+    Domain,
+    add,
+    leading_rows,
+)
 from simulators.arrays import Floats
+from simulators.steps import ChebyshevStep
 
-USUAL_DEGREE = 8  # half of a coordinate's share of δ goes to the degrees below this
-ADAPTED_SHARE = 0.75  # of the modes' δ, where there is an adapted basis
-START_SHARE = 0.05  # of the event's δ, for the chance that the path is slow to join a stationary one
-START_SLACK = 1 / 8  # it joins at the rate κ^(1 − this), which pays for a union over all times
-PRODUCT_ROUNDING = 1e-12  # bounds the relative error of a few matrix products in a row, of up to 2048 terms each
-
-Shape = tuple[int, ...]
-
-
-def degrees(shape: Shape) -> list[Floats]:
-    """k_i for each input, shaped to broadcast against an array of coefficients."""
-    return list(np.ix_(*(np.arange(float(size)) for size in shape)))
+# The share of the arcsine law in a basis's measure, by the number of inputs. It keeps a product of the ψ_k from being
+# so tall that a few visits to its peak would outweigh its variance. The figures bear on tightness only.
+ARCSINE_SHARES = {1: 1 / 256, 2: 1 / 16, 3: 1 / 6}
+FADING_DEGREE = 20  # over this many degrees, the weights of a typical loss fall by a factor e
+MOST_MATRICES = 260  # in the series of a band's covariance matrix
 
 
-def top_degree(shape: Shape) -> Floats:
-    return functools.reduce(np.maximum, degrees(shape))
+class Modes:
+    """The functions ψ_k of the next state, and their moments under one step as series in the present one.
+
+    `chebyshev` decomposes the T_k of the present state. `inputs` is how many factors a product of the ψ_k can have.
+    """
+
+    def __init__(
+        self, basis: Basis, step: ChebyshevStep, chebyshev: Decomposition, domain: Domain, inputs: int
+    ) -> None:
+        self.basis = basis
+        self.step = step
+        self.chebyshev = chebyshev
+        self.domain = domain
+        self.inputs = inputs
+        self.count = len(basis.rows)
+        self.edges = band_edges(self.count - 1)
+        self._means, self._mean_errors = self._stepped(basis.rows)
+        self.mean_heights = np.minimum(domain.peaks(self._means) + self._mean_errors, basis.heights)  # of the Pψ_k
+
+    @functools.cached_property
+    def kept_shares(self) -> Floats:
+        """Roughly how much of itself each ψ_k keeps over a step, where the step maps them among themselves."""
+        width = self._means.shape[1]
+        return np.einsum("kj,jk->k", self._means, self.basis.inverse[:width])
+
+    @functools.cached_property
+    def own_squares(self) -> NormBounds:
+        """ψ_k², where the present state has the same series as the next."""
+        return self._norm_bounds(*self._squares)
+
+    @functools.cached_property
+    def mean_squares(self) -> NormBounds:
+        """The mean of ψ_k² under one step."""
+        return self._norm_bounds(*self._stepped_squares)
+
+    @functools.cached_property
+    def variances(self) -> NormBounds:
+        """The variance of ψ_k under one step."""
+        mean_squares, errors = self._stepped_squares
+        squared_means = self.domain.power(self._means, 2)
+        errors = errors + self._mean_errors * (2 * self.mean_heights + self._mean_errors)
+        errors += TRANSFORM_ROUNDING * np.abs(self._means).sum(axis=1) ** 2
+        return self._norm_bounds(add(mean_squares, -squared_means), errors)
+
+    @property
+    def has_bands(self) -> bool:
+        """Whether the two bounds below are quick enough to compute."""
+        return self._products.images.shape[1] <= MOST_MATRICES
+
+    @functools.cached_property
+    def product_norms(self) -> AverageBounds:
+        """For each edge, the norm of the path's average of the matrix of the P(ψ_k ψ_l), for k, l ≤ that edge."""
+        return average_norms([self._products], self.chebyshev, self.edges, self._product_peaks)
+
+    @functools.cached_property
+    def covariance_norms(self) -> AverageBounds:
+        """The same for P(ψ_k ψ_l) − Pψ_k Pψ_l, which is never the larger."""
+        used = self.edges[-1] + 1
+        means = leading_rows(self._means, used)
+        unchanged = self.domain.chebyshev(2 * means.shape[1] - 1)
+        rounding = np.full(len(unchanged), TRANSFORM_ROUNDING)
+        squared_means = ProductMatrix(-1.0, means, self._mean_errors[:used], unchanged, rounding)
+        return average_norms([self._products, squared_means], self.chebyshev, self.edges, self._product_peaks)
+
+    @functools.cached_property
+    def _products(self) -> ProductMatrix:
+        rows = leading_rows(self.basis.rows, self.edges[-1] + 1)
+        matrix = leading_rows(self.step.matrix, 2 * rows.shape[1] - 1)
+        return ProductMatrix(1.0, rows, np.zeros(len(rows)), matrix, self.step.errors[: len(matrix)])
+
+    @functools.cached_property
+    def _product_peaks(self) -> Floats:
+        return self._products.peaks(self.edges)
+
+    @functools.cached_property
+    def _squares(self) -> tuple[Floats, Floats]:
+        return self.domain.power(self.basis.rows, 2), TRANSFORM_ROUNDING * self.basis.sizes**2
+
+    @functools.cached_property
+    def _stepped_squares(self) -> tuple[Floats, Floats]:
+        squares, errors = self._squares
+        stepped, step_errors = self._stepped(squares)
+        return stepped, errors + step_errors
+
+    def _stepped(self, series: Floats) -> tuple[Floats, Floats]:
+        matrix = leading_rows(self.step.matrix, series.shape[1])
+        errors = self.step.errors[: len(matrix)] + PRODUCT_ROUNDING * np.abs(matrix).sum(axis=1)
+        return series @ matrix, np.abs(series) @ errors
+
+    def _norm_bounds(self, series: Floats, errors: Floats) -> NormBounds:
+        return NormBounds(series, errors, self.chebyshev, self.domain, self.inputs)
 
 
-def mode_log_odds(shape: Shape, delta: float) -> Floats:
-    """ln(2/δ_k), where the δ_k of all k ≠ 0 sum to δ. They depend on no shape, so one event serves every degree."""
-    c = USUAL_DEGREE
-    odds = sum(np.log((k + c) * (k + c + 1) / c) for k in degrees(shape))
-    return np.asarray(odds + math.log(2 * (1 - (c + 1) ** -len(shape))) - math.log(delta))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ChainModes:
-    """The event for a chain known by its constants. It fails with a chance of at most `delta`."""
+    """`closed` are functions that a step maps among themselves.
 
-    windows: int
-    window: int
-    delta: float
-    coupling: float
-    kappa: float
-    variance_proxy: float
-    operator_norm: float | None  # see Process.operator_norm
-    mean_square: float  # bounds E T_k(2X − 1)² for k ≥ 1; below 1 only if a state's coordinates are independent
-    basis: AdaptedBasis | None  # it needs an operator norm, and a window of one state
-    start_density: float | None  # see Process.start_density
-    start_distance: float
-    transient: float  # bounds W1 from the law at t to the stationary one
+    If a loss is not one of them, as for a chain with a latent state, it is made of the `entering` ones, and one step
+    takes it there.
+    """
 
-    def gap(self, coefficients: Floats, slope: float, height: float) -> float:
-        """Bounds the gap of a polynomial with this largest partial derivative and this range."""
-        if not (slope and height):
-            return 0.0
-        radii = _radii(self, coefficients.shape)
-        stationary = float((np.abs(coefficients) * radii).sum())
-        if basis := self.basis:
-            adapted, rest = basis.expand(coefficients)
-            costs = np.abs(adapted) * _adapted_costs(self, adapted.shape)
-            stationary = min(stationary, float(costs.sum() + (np.abs(rest) * radii).sum()))
-        return stationary + height * self._steps_apart(slope / height) / self.windows + slope * self.transient
-
-    def radii(self, shape: Shape) -> Floats:
-        """ε_k, which bounds |average of f_k − its mean|."""
-        log_odds = self._log_odds(shape, 1 - ADAPTED_SHARE if self.basis else 1)
-        scales = self._scales(np.arange(float(max(shape))))[top_degree(shape).astype(int)]
-        radii = np.minimum(scales * np.sqrt(2 * log_odds / self.windows), 2)
-        if self.operator_norm is not None:
-            apart = self._lags()[1:]
-            norms, lags = self.operator_norm**apart, apart + self.window - 1
-            best = np.argmin(lags * (1 + norms) / (1 - norms))
-            each = log_odds * lags[best] / self.windows
-            radii = np.minimum(radii, chain_bernstein(self._mean_squares(shape), 2, norms[best], each))
-        radii.flat[0] = 0
-        return radii
-
-    def adapted_costs(self, shape: Shape) -> Floats:
-        """The same for the products of the adapted basis, plus what rounding may hide in the change of basis."""
-        assert self.basis is not None
-        assert self.operator_norm is not None
-        squares, heights = (
-            math.prod(each[k.astype(int)] for k in degrees(shape))
-            for each in (self.basis.mean_squares, self.basis.heights)
-        )
-        each = self._log_odds(shape, ADAPTED_SHARE) / self.windows
-        radii = chain_bernstein(squares, heights + np.sqrt(squares), self.operator_norm, each)
-        radii.flat[0] = 0
-        return radii + 2 * PRODUCT_ROUNDING * heights
-
-    def _log_odds(self, shape: Shape, share: float) -> Floats:
-        if self.start_density is None:
-            return mode_log_odds(shape, share * (1 - START_SHARE) * self.delta)
-        return mode_log_odds(shape, share * self.delta) + math.log(self.start_density)
-
-    def _steps_apart(self, steepness: float) -> float:
-        """Bounds the sum over windows of min(1, steepness × the distance to the stationary path's window)."""
-        if self.kappa == 0 or self.start_density is not None:
-            return 0.0
-        odds = 1 / math.expm1(-START_SLACK * math.log(self.kappa)) / START_SHARE / self.delta
-        apart = steepness * self.window * self.coupling * self.start_distance * odds
-        rate = self.kappa ** (1 - START_SLACK)
-        return min(float(capped_series(apart, rate)), self.windows) if apart < math.inf else self.windows
-
-    def _lags(self) -> Floats:
-        """0, and whole numbers up to far past the chain's memory."""
-        return np.r_[0, np.unique(np.geomspace(1, self.window + 64 / (1 - self.kappa), 128).round())]
-
-    def _scales(self, top: Floats) -> Floats:
-        """√N times the sub-Gaussian scale of the average of a mode whose largest degree is `top`."""
-        lags = self._lags()
-        memory = (self.kappa ** np.maximum(lags[:, None] - np.arange(self.window), 0)).sum(axis=1)
-        memory *= self.coupling * math.sqrt(self.variance_proxy) / (1 - self.kappa)
-        return (np.sqrt(lags) + 2 * np.outer(top**2, memory)).min(axis=1)
-
-    def _mean_squares(self, shape: Shape) -> Floats:
-        """The coordinates of one state are independent, and the other states' factors are at most 1."""
-        used, dim = [np.sign(k) for k in degrees(shape)], len(shape) // self.window
-        counts = [np.asarray(sum(used[first : first + dim])) for first in range(0, len(shape), dim)]
-        return self.mean_square ** functools.reduce(np.maximum, counts)
+    operator: Operator
+    closed: Modes
+    entering: Modes | None
 
 
-_radii = functools.lru_cache(maxsize=32)(ChainModes.radii)
-_adapted_costs = functools.lru_cache(maxsize=32)(ChainModes.adapted_costs)
+@functools.lru_cache(maxsize=8)
+def chain_modes(step: ChebyshevStep, inputs: int, atoms: int | None = None) -> ChainModes:
+    domain = Domain(atoms)
+    share = ARCSINE_SHARES[min(inputs, max(ARCSINE_SHARES))]
+    operator = Operator(step.latent or step)
+    rows = orthonormal_rows(operator.rough_means(step), share)
+    if step.latent is None:
+        basis = Basis.of(slow_first(rows, operator.step, domain), domain)
+        chebyshev = Decomposition.of_chebyshev(operator, basis)
+        return ChainModes(operator, Modes(basis, step, chebyshev, domain, inputs), None)
+    latent_rows = orthonormal_rows(operator.rough_means(step.latent), share)
+    basis = Basis.of(principal_first(latent_rows, _typical_solutions(rows, step, operator)), domain)
+    chebyshev = Decomposition.of_chebyshev(operator, basis)
+    closed = Modes(basis, step.latent, chebyshev, domain, inputs)
+    return ChainModes(operator, closed, Modes(Basis.of(rows, domain), step, chebyshev, domain, inputs))
+
+
+def _typical_solutions(rows: Floats, step: ChebyshevStep, operator: Operator) -> Floats:
+    """Of the Poisson equation, for the means one step ahead of the functions that a loss is made of."""
+    fading = np.exp(-np.arange(len(rows)) / FADING_DEGREE)
+    means = (fading[:, None] * rows) @ step.matrix[: len(rows)]
+    return means @ leading_rows(operator.solutions, means.shape[1])

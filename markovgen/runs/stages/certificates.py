@@ -58,12 +58,11 @@ def study_losses(context: ChainContext, scores: Mapping[NetworkKey, Score]) -> d
         return {}
     settings = context.settings
     enclosing = encloses(context.task, settings.effort)
-    atoms = context.process.law(math.inf, settings.span).atoms()
     advance = context.progress("certify" if enclosing else "norms", len(scores))
 
     def study(score: Score) -> LossFacts:
         order = settings.s[-1]
-        facts = study_loss(context.task, score.weights, order, settings.effort, atoms=atoms)
+        facts = study_loss(context.task, score.weights, order, settings.effort, process=context.process)
         advance(1)
         return facts
 
@@ -135,5 +134,6 @@ def _path_length(
         settings.delta,
         window=settings.span,
         assume_kappa=settings.assume_kappa,
+        at_atoms=facts[n, replica].at_atoms,
     )
     return PathLength(n, replica, epsilon, GAP_SHARE, needed)

@@ -10,31 +10,39 @@ from hypothesis import strategies as st
 from numpy.polynomial import chebyshev
 
 import markovgen as mg
+from markovgen.certificates.spectral.constants_event import ConstantsEvent
 from markovgen.certificates.spectral.event import path_event, path_length
+from markovgen.certificates.spectral.poisson_event import PoissonEvent
 from simulators import PROCESSES
 
 WIGGLE = np.r_[1.0, np.zeros(19), 1.0]  # 1 + T_20, whose slope is 800
 
 
 def test_one_mode_of_sin_bm_matches_its_closed_form(enclosure_of):
-    n, eigenvalue = 10**4, math.exp(-0.5)
+    """On a long path its variance is the stationary one, (1 − λ²)/2, and its martingale is all but normal."""
+    n = 10**10
+    eigenvalue = math.exp(-0.5)
     odds = math.log(2 / (0.05 * 0.75 * 0.4 * 0.1))  # the spectral route's share, the single modes', and this mode's
-    linear = (1 + eigenvalue) * odds / 3
-    martingale = linear + math.sqrt(linear**2 + n * (1 - eigenvalue**4) * odds)
-    expected = 3 * (martingale + 2 * eigenvalue) / (n * (1 - eigenvalue)) + 3 * eigenvalue**7 + 0.25
-    found = path_event(mg.process("sin-bm"), n, t=7).certify(enclosure_of([5, -3], remainder=0.25))
-    assert expected <= found.spectral <= expected * (1 + 2e-6)
+    stationary = 3 * math.sqrt((1 - eigenvalue**2) * odds / n) / (1 - eigenvalue)
+    event = path_event(mg.process("sin-bm", start=0), n, t=20)
+    bound = event.certify(enclosure_of([5, -3], remainder=1e-4)).spectral
+    assert stationary <= bound - 3 * eigenvalue**20 - 1e-4 <= stationary * (1 + 1e-3)
 
 
-def test_averaging_over_the_newest_state_matches_a_quadrature():
-    process, rng = mg.process("sin-bm", sigma=0.3), np.random.default_rng(0)
-    modes, (older, last) = path_event(process, 100, window=3).modes, rng.random(2)
-    rule = process.conditional_law(np.array([[last]]), 1).quadrature(128)
-    for shape in [(3, 4, 9), (2, 9, 4), (2, 1, 5), (3, 5, 1)]:
-        coefficients = rng.normal(size=shape)
-        values = chebyshev.chebgrid3d(2 * older - 1, 2 * last - 1, 2 * rule.points[:, 0] - 1, coefficients)
-        averaged = chebyshev.chebval2d(2 * older - 1, 2 * last - 1, modes.average_newest(coefficients))
-        assert averaged == pytest.approx(rule.weights @ values)
+def test_a_fast_mode_does_not_pay_for_the_slowest(enclosure_of):
+    """At σ = 0.1 the slowest mode's average has 40 times the variance that it has under independent draws."""
+    slow, independent = (
+        path_event(process, 10**6).certify(enclosure_of(WIGGLE)).spectral
+        for process in (mg.process("reflected-bm", sigma=0.1), mg.process("iid"))
+    )
+    assert independent < slow < 2 * independent
+    assumed = path_event(mg.process("reflected-bm", sigma=0.1), 10**6, assume_kappa=math.exp(-(math.pi**2) / 200))
+    assert assumed.certify(enclosure_of(WIGGLE)).spectral > 3 * slow
+
+
+def test_a_mode_too_slow_for_the_path_is_bounded_by_its_height(enclosure_of):
+    event = path_event(mg.process("sin-bm", sigma=0.01), 100)
+    assert event.certify(enclosure_of([0, 1])).spectral == pytest.approx(1, rel=1e-4)
 
 
 def test_the_least_route_is_taken_and_named(enclosure_of):
@@ -57,7 +65,7 @@ def test_the_norm_route_has_all_of_delta_only_when_it_is_alone(dim, spectral, sh
     assert event.certify_norm(3).value == pytest.approx(
         3 * mg.distance_bound(process, 1000, s=2, delta=0.1 * share).value, rel=2e-6
     )
-    assert (event.modes is None) == (share == 1)
+    assert bool(event.polynomials) == (share < 1)
 
 
 @pytest.mark.parametrize(
@@ -70,17 +78,49 @@ def test_a_certificate_has_the_label_of_the_constants(enclosure_of, name, claim,
 
 def test_a_loss_that_peaks_where_the_path_seldom_goes_costs_less_than_its_height_suggests(enclosure_of):
     peak = chebyshev.chebinterpolate(lambda u: np.exp(-40 * (1 - u)), 40)
-    event = path_event(mg.process("gibbs-beta"), 16384)
-    assert event.certify(enclosure_of(peak)).spectral < np.abs(peak) @ event.modes.radii(peak.shape) / 3
+    process = mg.process("gibbs-beta")
+    assumed = path_event(process, 16384, assume_kappa=process.kappa)
+    from_constants = assumed.certify(enclosure_of(peak)).spectral
+    assert from_constants < np.abs(peak) @ assumed.polynomials[0].radii(peak.shape) / 3
+    assert path_event(process, 16384).certify(enclosure_of(peak)).spectral < from_constants / 2
 
 
+@pytest.mark.parametrize(
+    ("name", "parameters", "options", "events"),
+    [
+        ("sin-bm", {}, {}, [PoissonEvent]),
+        ("reflected-bm", {}, {}, [PoissonEvent, ConstantsEvent]),
+        ("reflected-bm", {}, {"assume_kappa": 0.5}, [ConstantsEvent]),
+        ("reflected-bm", {"sigma": 0.001}, {}, [ConstantsEvent]),
+        ("reflected-bm", {"sigma": 0.02, "dim": 3}, {}, [ConstantsEvent]),
+        ("copula-ar", {}, {"window": 2}, [ConstantsEvent]),
+        ("copula-ar", {}, {"delta": 1e-40}, [ConstantsEvent]),
+        ("tanh-ar", {"dim": 2}, {}, [ConstantsEvent]),
+        ("finite", {}, {"assume_kappa": 0.5}, [ConstantsEvent]),
+    ],
+)
+def test_the_step_is_used_only_where_it_is_known(name, parameters, options, events):
+    event = path_event(mg.process(name, **parameters), 1000, **options)
+    assert [type(each) for each in event.polynomials] == events
+
+
+def test_the_events_shares_and_the_chance_of_escape_add_up_to_delta():
+    n = 10**7
+    process = mg.process("copula-ar")
+    poisson, constants = path_event(process, n, delta=0.08).polynomials
+    escapes = (n + 1) * process.chebyshev_step(1e-9).escape
+    assert escapes > 1e-4
+    assert poisson.closed.delta + poisson.entering.delta + escapes + constants.delta == pytest.approx(0.06)
+
+
+@pytest.mark.slow
 @given(st.sampled_from(list(PROCESSES)), st.sampled_from([(1, 1), (2, 1), (1, 2), (1, 3)]), st.integers(3, 10**12))
-def test_a_certificate_exists_everywhere_and_moves_the_right_way(enclosure_of, name, shape, n):
+def test_a_certificate_exists_everywhere_and_moves_the_right_way(spectral_bound, name, shape, n):
     process, window = mg.process(name, dim=shape[0]), shape[1]
     coefficients = np.random.default_rng(n).normal(size=(6,) * math.prod(shape))
 
     def bound(n=n, scale=1.0, **options):
-        return path_event(process, n, window=window, **options).certify(enclosure_of(scale * coefficients)).spectral
+        return spectral_bound(process, path_event(process, n, window=window, **options), scale * coefficients)
 
     usual = bound()
     assert 0 < bound(n + 1 + n // 100) <= usual <= min(bound(delta=0.01), bound(t=window)) < math.inf

@@ -2,6 +2,7 @@
 
 import math
 
+import mpmath
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,10 +10,11 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import markovgen as mg
-from markovgen.bounds.adapted import adapted_basis, chebyshev_mean_square
-from markovgen.bounds.martingales import ball_radius, bernstein, chain_bernstein
-from markovgen.certificates.spectral.eigenmodes import _largest_sum
-from markovgen.certificates.spectral.modes import mode_log_odds
+from markovgen.bounds.martingales import ball_radius, bennett, bernstein, chain_bernstein
+from markovgen.bounds.mean_squares import chebyshev_mean_square
+from markovgen.certificates.spectral.adapted import adapted_basis
+from markovgen.certificates.spectral.bands import largest_in_box_and_ball
+from markovgen.certificates.spectral.shares import mode_log_odds
 
 BETAS = [(1, 1), (2, 2), (0.5, 3), (0.25, 1.5), (30, 30), (0.5, 30)]
 
@@ -25,6 +27,24 @@ def test_bernstein_holds_for_a_binomial_count(n, p, log_odds):
 def test_bernstein_is_near_the_normal_quantile_and_needs_its_second_term():
     assert bernstein(10**6, 1, 20) == pytest.approx(1000 * stats.norm.isf(math.exp(-20)), rel=0.08)
     assert stats.poisson.sf(0.5 + bernstein(0.5, 0, 10), 0.5) > math.exp(-10)
+
+
+@given(st.integers(1, 10**6), st.floats(1e-6, 0.999), st.floats(0.1, 30))
+def test_bennett_holds_for_a_binomial_count(n, p, log_odds):
+    assert stats.binom.sf(n * p + bennett(n * p * (1 - p), 1 - p, log_odds), n, p) <= math.exp(-log_odds)
+
+
+@pytest.mark.parametrize("variance", [0, 1e-200, 1e-9, 0.01, 1, 1e4, 1e8, 1e20])
+def test_bennetts_radius_is_just_above_the_root_of_its_exponent(variance):
+    def exponent(radius):
+        ratio = mpmath.mpf(float(radius)) * 3 / max(variance, 1e-300)
+        return max(variance, 1e-300) / 9 * ((1 + ratio) * mpmath.log1p(ratio) - ratio)
+
+    radius = bennett(variance, 3, 10)
+    with mpmath.workdps(50):
+        assert exponent(radius) >= 10 * (1 - 1e-9)
+        assert variance < 1e-100 or exponent(0.99 * radius) < 10
+    assert radius <= bernstein(variance, 3, 10)
 
 
 def visits(n, p, norm):
@@ -63,6 +83,14 @@ def test_the_ball_holds_a_count_of_rare_jumps(n, p, log_odds):
     assert count.sf(n * p + radius) + count.cdf(n * p - radius) <= math.exp(-log_odds)
 
 
+def test_the_ball_needs_only_the_sum_of_the_covariances():
+    """Each step moves one coordinate, in turn. Its own covariance has norm 1, and the sum's is only n/dim."""
+    dim, each, log_odds = 50, 4000, 4
+    sums = 2.0 * np.random.default_rng(0).binomial(each, 0.5, (20_000, dim)) - each
+    quantile = np.quantile(np.linalg.norm(sums, axis=1), 1 - math.exp(-log_odds))
+    assert quantile <= ball_radius(dim * each, each, 1, log_odds) <= 1.2 * quantile
+
+
 @given(st.integers(0, 10**6), st.integers(1, 12), st.floats(0.1, 5))
 def test_the_split_between_box_and_ball_is_near_the_true_maximum(seed, size, radius):
     rng = np.random.default_rng(seed)
@@ -71,7 +99,7 @@ def test_the_split_between_box_and_ball_is_near_the_true_maximum(seed, size, rad
     if np.linalg.norm(radii) > radius:
         level = optimize.brentq(lambda level: np.linalg.norm(np.minimum(level * weights, radii)) - radius, 0, level)
     attained = weights @ np.minimum(level * weights, radii)
-    assert attained * (1 - 1e-9) <= _largest_sum(weights, radii, radius) <= attained * 1.2
+    assert attained * (1 - 1e-9) <= largest_in_box_and_ball(weights, radii, radius) <= attained * 1.2
 
 
 @pytest.mark.parametrize(("shape", "least"), [((10**5,), 0.999), ((800, 800), 0.97), ((80, 80, 80), 0.7)])
