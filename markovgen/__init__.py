@@ -16,11 +16,9 @@ if TYPE_CHECKING:
     from markovgen.composition.matern import matern_function
     from markovgen.distances.smooth import smooth_distance
     from markovgen.findings.report import write_report
+    from markovgen.results import load_run, load_sweep, run_job, run_sweep
     from markovgen.runs.certify import certify
     from markovgen.runs.evaluation.evaluate import evaluate
-    from markovgen.runs.job import run_job
-    from markovgen.runs.saved import load_run
-    from markovgen.sweeps.entry import load_sweep, run_sweep
     from simulators import process
     from simulators.custom.brownian import brownian_process
     from simulators.custom.step import step_process
@@ -64,12 +62,12 @@ _HOMES = {
     "evaluate": "markovgen.runs.evaluation.evaluate",
     "future_loss_range": "markovgen.audits.loss_range",
     "load_audit": "markovgen.audits.entry",
-    "load_run": "markovgen.runs.saved",
-    "load_sweep": "markovgen.sweeps.entry",
+    "load_run": "markovgen.results",
+    "load_sweep": "markovgen.results",
     "matern_function": "markovgen.composition.matern",
     "process": "simulators",
-    "run_job": "markovgen.runs.job",
-    "run_sweep": "markovgen.sweeps.entry",
+    "run_job": "markovgen.results",
+    "run_sweep": "markovgen.results",
     "smooth_distance": "markovgen.distances.smooth",
     "step_process": "simulators.custom.step",
     "unbounded_process": "simulators.custom.unbounded",

@@ -1,6 +1,7 @@
 """The interface of a process on the cube [0, 1]^dim. docs/processes.md says how to add one."""
 
 import math
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from simulators.provenance import weakest as weakest
 from simulators.steps import ROWS, ChebyshevStep, diagonal_step
 from simulators.streams import MAX_SEED, generator
 from simulators.threads import chunks, map_threads
+from simulators.views import View, Viewable
 
 if TYPE_CHECKING:  # it loads SciPy
     from simulators.transitions.finite import FiniteChain
@@ -74,7 +76,7 @@ class BrownianAngle:
     mean_square_slope: float  # of X(θ), for a uniform θ
 
 
-class Process(ABC):
+class Process(Viewable, ABC):
     """A subclass takes `dim` and its own parameters as keyword arguments, and checks them."""
 
     name: str
@@ -217,6 +219,25 @@ class Process(ABC):
     @property
     def kappa(self) -> float:
         return self.constants.kappa.value
+
+    def _view(self) -> View:
+        constants = self.constants
+        symbols = {
+            "κ, the factor by which two copies approach in a step": constants.kappa,
+            "D, the constant in front of κⁿ": constants.coupling,
+            "v, the variance proxy of a step": constants.variance_proxy,
+            "C, the log-Sobolev constant of a step": constants.log_sobolev,
+        }
+        settings = ", ".join(f"{name} = {value}" for name, value in {"dim": self.dim, **self.parameters}.items())
+        sentences = [textwrap.shorten(settings, 300, placeholder=" …")]
+        if self.breaks:
+            sentences.append(f"A control, whose constants are only claimed. {self.breaks}")
+        rows = [(symbol, f"{each.value:.6g}", each.provenance) for symbol, each in symbols.items() if each]
+        return View(f"Process: {self.name}", sentences, rows=rows)
+
+    def __repr__(self) -> str:
+        """One line, since messages quote it."""
+        return f"<process {getattr(self, 'name', type(self).__name__)}>"
 
     def simulate(
         self,

@@ -26,13 +26,13 @@ class View:
     def text(self) -> str:
         lines = [_one_line(self.title)]
         for sentence in self.sentences:
-            lines += textwrap.wrap(_one_line(sentence), LINE_WIDTH)
+            lines += _wrapped(sentence)
         table = self._table()
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         for row in table:
             entries = (entry.ljust(width) for entry, width in zip(row, widths, strict=True))
             lines.append(f"  {'  '.join(entries)}".rstrip())
-        lines += textwrap.wrap(_one_line(self._small_print()), LINE_WIDTH)
+        lines += _wrapped(self._small_print())
         return "\n".join(lines)
 
     def html(self) -> str:
@@ -79,6 +79,11 @@ class Viewable:
 def _one_line(text: str) -> str:
     """Without any character that a terminal would obey."""
     return "".join(each if each.isprintable() else "�" for each in " ".join(text.split()))
+
+
+def _wrapped(text: str) -> list[str]:
+    """A path stays whole, so that it can be copied."""
+    return textwrap.wrap(_one_line(text), LINE_WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
 def _shortened(entry: str) -> str:

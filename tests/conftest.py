@@ -58,3 +58,17 @@ def refusal(tmp_path, monkeypatch, capsys):
 def hostile():
     """Text that some format would take for markup."""
     return r'_<script>window.ran=1</script><img src=x> $\frac{$ & 100% #1 {~^} | *a* [b](c) `d` "é" κ --'
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """For a test of a report's text or files, since drawing takes most of a report's time."""
+    from matplotlib.figure import Figure
+
+    monkeypatch.setattr("markovgen.pages.formats.images._figure", lambda panel: Figure(figsize=(1, 1)))
+
+
+@pytest.fixture
+def quick_keys(monkeypatch):
+    """For a test that only plans a large study: a true key takes dozens of plans for each cell."""
+    monkeypatch.setattr("markovgen.sweeps.plan._Planner._key", lambda self, given, settings: f"{hash(repr(given)):x}")

@@ -11,6 +11,8 @@ from markovgen.bounds.mean_distance import ModeVariance, mean_distance_bound
 from markovgen.bounds.mean_squares import chebyshev_mean_square
 from markovgen.bounds.rates import paper_form
 from markovgen.bounds.smoothing import smoothed_mean_bound
+from markovgen.pages.numbers import number, rounded_up
+from markovgen.pages.views import View, Viewable, view
 from simulators.base import FUTURES, MAX_INPUTS, MAX_WINDOW, Process, Provenance, weakest
 from simulators.errors import MAX_TIME, InputError, check_choice, check_float, check_int, check_time
 
@@ -18,8 +20,8 @@ MAX_ORDER = 30
 STRAY_SHARE = 0.01  # of δ, for the chance that a latent state with no worst value ends the path far out
 
 
-@dataclass(frozen=True)
-class DistanceBound:
+@dataclass(frozen=True, repr=False)
+class DistanceBound(Viewable):
     """With probability at least 1 − δ, d_s(path, law at t) ≤ `value`, the sum of the next four terms."""
 
     value: float
@@ -30,6 +32,21 @@ class DistanceBound:
     kind: Provenance  # the weakest among the constants used
     vacuous: bool  # no less than the cube's diameter
     paper: float | None  # the paper's form with its hidden constant set to 1: no bound. None where (1 − κ)N ≤ 1
+
+    def _view(self) -> View:
+        label = f"{self.kind}, vacuous" if self.vacuous else self.kind
+        terms = [
+            ("transient: the law at t is not yet stationary", self.transient),
+            ("start: nor was the start of the path", self.start),
+            ("mean: the distance's mean, for a stationary path", self.mean),
+            ("concentration: from that mean to the 1 − δ quantile", self.concentration),
+        ]
+        return view(
+            f"Distance bound: {rounded_up(self.value)} ({label})",
+            "With probability at least 1 − δ, one path's distance from the law is at most this sum of four terms.",
+            rows=terms,
+            note="" if self.paper is None else f"The paper's form, which is no bound, is {number(self.paper)}.",
+        )
 
 
 def distance_bound(

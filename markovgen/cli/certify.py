@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from markovgen.common.strict_json import dumps
-from markovgen.pages.numbers import confidence, number, rounded
 
 if TYPE_CHECKING:
     from markovgen.runs.certify import Certificate
@@ -35,22 +34,11 @@ def certify(
 
 
 def _lines(certificate: "Certificate") -> Iterator[str]:
-    risk = number(certificate.empirical_risk)
-    yield f"Replica {certificate.replica} at N = {certificate.n} has a training risk of {risk}."
-    if certificate.bound is None:
-        yield "The run's process is your own. For a bound on the risk, pass it to markovgen.certify in Python."
-    else:
-        vacuous = ", vacuous" if certificate.vacuous else ""
-        yield (
-            f"With probability {confidence(certificate.delta)}, its {certificate.future} risk at t = {certificate.t:g} "
-            f"is within {rounded(certificate.bound, 3, up=True):g} of that "
-            f"({certificate.kind}, by the {certificate.route} route{vacuous})."
-        )
-    if certificate.epsilon is not None:
-        length = certificate.path_length
-        answer = f"takes N ≥ {length:,}" if length else "needs a higher --effort, if any will do"
-        yield f"For this loss, a bound of {certificate.epsilon:g} on the gap {answer}."
+    from markovgen.runs.certify import NOT_CLOSED, bracket_ends, risk_sentences
+
+    yield from risk_sentences(certificate)
     for order, norm in enumerate(certificate.norms, 1):
-        yield f"{rounded(norm.lower, 4, up=False):g} ≤ ‖g‖_{order} ≤ {rounded(norm.upper, 4, up=True):g}"
+        lower, upper = bracket_ends(norm)
+        yield f"{lower} ≤ ‖g‖_{order} ≤ {upper}"
     if not certificate.converged:
-        yield "The brackets are sound, but did not close."
+        yield NOT_CLOSED

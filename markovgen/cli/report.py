@@ -29,8 +29,8 @@ def report(
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings and the files' names as JSON.")] = False,
 ) -> int:
     """Write the report of a run, a sweep or an audit: findings, fitted rates, coverage and the worst scenario."""
-    from markovgen.common.text import count, printable
-    from markovgen.findings.report import write_report
+    from markovgen.common.text import printable
+    from markovgen.findings.report import location, write_report
 
     chosen = {"html": html, "markdown": markdown, "pdf": pdf, "latex": latex, "csv": csv}
     names = None if analyses is None else [name.strip() for name in analyses.split(",")]
@@ -40,7 +40,5 @@ def report(
         print(dumps({"headline": written.headline, "findings": written.findings, "files": files}))
     else:
         print(*map(printable, (written.headline, *written.findings)), sep="\n", end="\n\n")
-    others = len(written.files) - 1
-    more = f", and {count(others, 'more file')}" if others > 0 else ""
-    print(f"Report: {printable(str(written))}{more}", file=sys.stderr if as_json else sys.stdout)
+    print(printable(location(written)), file=sys.stderr if as_json else sys.stdout)
     return 0

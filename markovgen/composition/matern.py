@@ -12,6 +12,9 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from markovgen.common.text import count
+from markovgen.pages.numbers import rounded_up
+from markovgen.pages.views import View, Viewable, view
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_float, check_int
 from simulators.streams import MAX_SEED, generator
@@ -26,8 +29,8 @@ LEAST_VARIANCE = 1e-24  # the tail is not divided beyond this: such a wave is 1e
 STREAM = 100  # the first entry of every target's stream key, clear of those in seeds.Purpose
 
 
-@dataclass(frozen=True, eq=False)
-class MaternFunction:
+@dataclass(frozen=True, eq=False, repr=False)
+class MaternFunction(Viewable):
     """f(x) = Σ_k amplitudes[k, 0]·cos(frequencies[k]·x) + amplitudes[k, 1]·sin(frequencies[k]·x)."""
 
     frequencies: Floats
@@ -52,6 +55,12 @@ class MaternFunction:
     def lipschitz(self) -> float:
         """A proved upper bound on the Euclidean Lipschitz constant, found in the same way."""
         return self._over_waves(self.frequencies)
+
+    def _view(self) -> View:
+        waves, inputs = self.frequencies.shape
+        shape = f"{count(inputs, 'input')}, {count(self.amplitudes.shape[2], 'output')} and {count(waves, 'wave')}"
+        bounds = [("‖f(x)‖ is at most", rounded_up(self.sup)), ("its slope is at most", rounded_up(self.lipschitz))]
+        return view(f"Matérn function with {shape}", rows=bounds, note="Both bounds are proved, and ignore rounding.")
 
     def _over_waves(self, rows: Floats) -> float:
         """Bounds Σ_k ‖amplitudes[k] u‖·|rows[k]·v| over unit vectors u and v."""

@@ -11,6 +11,8 @@ from markovgen.distances.measures import Box, EndKind, Points
 from markovgen.distances.ruler import Ruler
 from markovgen.distances.stand_ins import LawStandIns
 from markovgen.distances.witnesses import Witness
+from markovgen.pages.numbers import rounded_down, rounded_up
+from markovgen.pages.views import View, Viewable, view
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_int
 from simulators.labels import Labels, column_labels, row_labels
@@ -42,8 +44,8 @@ class BoxWitness:
         return f"<function of {len(self.origin)} coordinates>"
 
 
-@dataclass(frozen=True)
-class SmoothDistance:
+@dataclass(frozen=True, repr=False)
+class SmoothDistance(Viewable):
     """lower ≤ d_s ≤ upper. An end is "estimated" if it rests on a sample of a law, and otherwise "numerical"."""
 
     lower: float
@@ -51,6 +53,15 @@ class SmoothDistance:
     lower_kind: EndKind
     upper_kind: EndKind
     witness: BoxWitness  # ‖witness‖_s ≤ 1, and its mean under x exceeds that under y by at least `lower`
+
+    def _view(self) -> View:
+        ends = [
+            ("at least", rounded_down(self.lower), self.lower_kind),
+            ("at most", rounded_up(self.upper), self.upper_kind),
+        ]
+        return view(
+            "Smooth Wasserstein distance", rows=ends, note="Its .witness is a function that attains the lower end."
+        )
 
 
 def smooth_distance(

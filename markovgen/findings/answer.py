@@ -15,7 +15,9 @@ MOSTLY = Badge("agrees where it can tell", "good")
 LOOSE = Badge("holds, but is not sharp", "good")
 DISAGREES = Badge("disagrees", "bad")
 INCONCLUSIVE = Badge("inconclusive")
+INFORMATIVE = Badge("informative", "good")
 VACUOUS = Badge("vacuous")
+NO_BOUND = Badge("no bound")
 MEASURED = Badge("measured")  # the theory predicts nothing to agree with
 MOST_OPEN_ROWS = 24
 
@@ -43,13 +45,16 @@ class Answer:
 class Analysis:
     answer: Callable[[Pool], Answer | None]  # None if the runs do not support it
     needs: str  # completes "It needs …"
+    followed_by: tuple[str, ...] = ()  # the analyses that come with it, when it is asked for by name
 
 
-def table(name: str, columns: Sequence[str], rows: Sequence[Sequence[Value]], caption: str) -> Table:
+def table(
+    name: str, columns: Sequence[str], rows: Sequence[Sequence[Value]], caption: str, folded: bool = False
+) -> Table:
     """Without its empty columns, and folded if it is long."""
     kept = [index for index in range(len(columns)) if any(row[index] is not None for row in rows)]
     rows = [[row[index] for index in kept] for row in rows]
-    return Table(name, [columns[index] for index in kept], rows, caption, folded=len(rows) > MOST_OPEN_ROWS)
+    return Table(name, [columns[index] for index in kept], rows, caption, folded=folded or len(rows) > MOST_OPEN_ROWS)
 
 
 def entry(value: float) -> float | None:

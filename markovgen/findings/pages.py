@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from markovgen.common.documents import to_json
 from markovgen.common.text import count
@@ -15,6 +16,8 @@ from markovgen.findings.setups import PlacedRun
 from markovgen.findings.words import listing
 from markovgen.pages.parts import Badge, Page, Paragraph, Part, Section, Table, Tone, Value
 from markovgen.runs.document import RunDocument, typed_document
+from markovgen.runs.files import read_path
+from markovgen.runs.page.page import run_page
 from markovgen.sweeps.storage import SweepCell, SweepContents, machines
 from simulators.errors import InputError
 
@@ -65,8 +68,9 @@ def sweep_pool(sweep: SweepContents) -> Pool:
     return Pool(runs)
 
 
-def with_analyses(page: Page, document: RunDocument, request: ReportRequest) -> Page:
+def run_report_page(folder: Path, document: RunDocument, request: ReportRequest) -> Page:
     """A run's own page, with the analyses before its last section, which says how it was made."""
+    page = run_page(document, read_path(folder, document, 0))
     answers, unanswered = analyse(Pool([PlacedRun({}, document)]), request.analyses or FOR_A_RUN)
     findings = list(page.findings)
     if request.analyses:
@@ -78,7 +82,10 @@ def with_analyses(page: Page, document: RunDocument, request: ReportRequest) -> 
 
 def analyse(pool: Pool, names: Sequence[str]) -> tuple[list[Answer], list[str]]:
     """The answers, and a sentence for each analysis that was asked for by name and has none."""
-    answers = {name: ANALYSES[name].answer(pool) for name in names or ANALYSES}
+    chosen = []
+    for name in names or ANALYSES:
+        chosen += [name, *(follower for follower in ANALYSES[name].followed_by if follower not in names)]
+    answers = {name: ANALYSES[name].answer(pool) for name in dict.fromkeys(chosen)}
     unanswered = [f"The analysis {name} needs {ANALYSES[name].needs}." for name in names if not answers[name]]
     return [answer for answer in answers.values() if answer], unanswered
 

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from markovgen.common.text import printable
 from markovgen.pages.parts import Interval, Panel
 from markovgen.pages.style import BLUE, GREEN, GREY, ORANGE, PURPLE
 from simulators.arrays import Floats
@@ -134,6 +135,7 @@ def spaced(items: Sequence[Item], most: int) -> list[Item]:
 
 
 def brief(label: str, width: int = 52) -> str:
+    label = printable(label)
     if len(label) <= width:
         return label
     whole_words = shorten(label, width, placeholder="…")

@@ -10,6 +10,7 @@ from markovgen.findings.analyses import (
     gaps,
     phases,
     rates,
+    theorem,
     transient,
 )
 from markovgen.findings.answer import Analysis
@@ -32,6 +33,7 @@ ANALYSES: dict[str, Analysis] = {
     "phases": phases.ANALYSIS,
     "effects": effects.ANALYSIS,
     "rates": rates.ANALYSIS,
+    "theorem": theorem.ANALYSIS,
     "coverage": coverage.ANALYSIS,
     "certificates": certificates.ANALYSIS,
     "gaps": gaps.ANALYSIS,

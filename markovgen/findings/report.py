@@ -10,7 +10,9 @@ from markovgen.audits.document import is_audit, read_audit
 from markovgen.common.folder import RESULT
 from markovgen.common.inputs import Inputs, document_inputs
 from markovgen.common.strict_json import Json
+from markovgen.common.text import count
 from markovgen.findings.request import read_request
+from markovgen.pages.views import View, Viewable, view
 from markovgen.sweeps.inputs import sweep_inputs
 from markovgen.sweeps.storage import INDEX, is_sweep, read_sweep
 from simulators.errors import InputError, check_choice
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
 FORMATS = ("html", "markdown", "pdf", "latex", "csv")
 
 
-@dataclass(frozen=True)
-class Report:
+@dataclass(frozen=True, repr=False)
+class Report(Viewable):
     """As a path, it is the page: the last file written."""
 
     headline: str
@@ -34,6 +36,15 @@ class Report:
 
     def __str__(self) -> str:
         return self.__fspath__()
+
+    def _view(self) -> View:
+        return view(location(self), self.headline, *self.findings)
+
+
+def location(report: Report) -> str:
+    others = len(report.files) - 1
+    more = f", and {count(others, 'more file')}" if others > 0 else ""
+    return f"Report: {report}{more}"
 
 
 def write_report(
@@ -88,14 +99,12 @@ def _of_a_sweep(folder: Path, asked: Json) -> tuple["Page", Inputs]:
 
 
 def _of_a_run(folder: Path, asked: Json) -> tuple["Page", Inputs]:
-    from markovgen.findings.pages import with_analyses
-    from markovgen.runs.files import read_path, read_result
-    from markovgen.runs.page.page import run_page
+    from markovgen.findings.pages import run_report_page
+    from markovgen.runs.files import read_result
 
     request = read_request(asked)
     stored, document = read_result(folder)
-    page = run_page(document, read_path(folder, document, 0))
-    return with_analyses(page, document, request), document_inputs(stored)
+    return run_report_page(folder, document, request), document_inputs(stored)
 
 
 def _of_an_audit(folder: Path, asked: Json) -> tuple["Page", Inputs]:

@@ -43,7 +43,14 @@ def naming(statement: str, names: Iterable[str]) -> str:
 def span(values: Iterable[float]) -> str:
     """As in "0.500 to 2.00", or one number if the ends agree."""
     ordered = sorted(values)
-    return from_to(number(ordered[0]), number(ordered[-1]))
+    return from_to(in_prose(ordered[0]), in_prose(ordered[-1]))
+
+
+def in_prose(value: float) -> str:
+    """To three digits, with thousands written out: "5,100" and not "5.10e+03"."""
+    if 999.5 <= abs(value) < 1e6:
+        return f"{float(f'{value:.3g}'):,.0f}"
+    return number(value)
 
 
 def from_to(low: str, high: str) -> str:

@@ -2,7 +2,9 @@
 
 import math
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -13,9 +15,12 @@ from markovgen.common.strict_json import plain
 from markovgen.common.windows import windows
 from markovgen.learning.losses import LOSSES
 from markovgen.learning.targets import TARGETS
+from markovgen.pages.numbers import confidence, number, rounded
+from markovgen.pages.parts import Value
+from markovgen.pages.views import View, Viewable, view
 from markovgen.runs.document import RunDocument
 from markovgen.runs.records import DataRecord
-from markovgen.runs.saved import SavedRun, document_of, load_run, stored_task
+from markovgen.runs.saved import SavedRun, document_of, stored_task
 from markovgen.transformer.family import is_smooth
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_float, check_int, check_time
@@ -26,10 +31,11 @@ if TYPE_CHECKING:
     from markovgen.certificates.enclosure import Bracket
 
 PATH_TOLERANCE = 1e-7  # another processor rounds the same draws in another way
+NOT_CLOSED = "The brackets are sound, but did not close."
 
 
-@dataclass(frozen=True)
-class Certificate:
+@dataclass(frozen=True, repr=False)
+class Certificate(Viewable):
     """With probability at least 1 − `delta`, the future risk is within `bound` of `empirical_risk`.
 
     The norms need no process. The fields from `bound` on do, and are None if the run's own cannot be made again.
@@ -60,6 +66,37 @@ class Certificate:
     def upper(self) -> float:
         return self.norms[-1].upper
 
+    def _view(self) -> View:
+        rows: list[list[Value]] = [[order, *bracket_ends(norm)] for order, norm in enumerate(self.norms, 1)]
+        note = "‖g‖_s is the largest partial derivative of the network's loss, of order 1 to s. The ends are certified."
+        if not self.converged:
+            note += f" {NOT_CLOSED}"
+        columns = ("s", "‖g‖_s at least", "at most")
+        return view("Certificate of one network", *risk_sentences(self), columns=columns, rows=rows, note=note)
+
+
+def risk_sentences(certificate: Certificate) -> Iterator[str]:
+    risk = number(certificate.empirical_risk)
+    yield f"Replica {certificate.replica} at N = {certificate.n} has a training risk of {risk}."
+    if certificate.bound is None:
+        yield "The run's process is your own. For a bound on the risk, pass it to markovgen.certify in Python."
+    else:
+        vacuous = ", vacuous" if certificate.vacuous else ""
+        yield (
+            f"With probability {confidence(certificate.delta)}, its {certificate.future} risk at t = {certificate.t:g} "
+            f"is within {rounded(certificate.bound, 3, up=True):g} of that "
+            f"({certificate.kind}, by the {certificate.route} route{vacuous})."
+        )
+    if certificate.epsilon is not None:
+        length = certificate.path_length
+        answer = f"takes N ≥ {length:,}" if length else "needs a higher --effort, if any will do"
+        yield f"For this loss, a bound of {certificate.epsilon:g} on the gap {answer}."
+
+
+def bracket_ends(norm: "Bracket") -> tuple[str, str]:
+    """Rounded outwards."""
+    return f"{rounded(norm.lower, 4, up=False):g}", f"{rounded(norm.upper, 4, up=True):g}"
+
 
 def certify(
     source: "str | os.PathLike[str] | SavedRun | torch.nn.Module",
@@ -78,9 +115,10 @@ def certify(
 
     By default it takes the longest path, replica 0, and the run's own δ and first s, t and kind of future.
     """
-    if origin := getattr(source, "origin", None):
+    origin = getattr(source, "origin", None)
+    if origin:
         folder, n, replica = origin
-        run = load_run(folder)
+        run = _open(folder)
     else:
         run = _open(source)
     document = document_of(run)
@@ -124,7 +162,8 @@ def certify(
     module = cast("torch.nn.Module", source) if origin else run.model(n, replica)
     weights = {name: weight.cpu().double().numpy() for name, weight in module.state_dict().items()}
     facts = study_loss(task, weights, s, effort, process=process, seconds=seconds)
-    if (enclosure := facts.enclosure) is None:
+    enclosure = facts.enclosure
+    if enclosure is None:
         raise InputError("this network's target or loss cannot be enclosed; its row holds the bound that it has")
     risk = float(NetworkLoss(task, weights)(windows(path, task.span)).mean())
     if not np.isfinite(risk):
@@ -156,7 +195,7 @@ def _open(source: object) -> SavedRun:
     if isinstance(source, SavedRun):
         return source
     if isinstance(source, str | os.PathLike):
-        return load_run(source)
+        return SavedRun(Path(source).expanduser())
     raise InputError(f"give a run, its folder, or a transformer from run.model; got a {type(source).__name__}")
 
 

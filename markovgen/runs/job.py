@@ -1,39 +1,18 @@
 """The main job from start to finish: claim a folder, run, and save."""
 
-import os
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from markovgen.common.documents import to_json
 from markovgen.common.folder import REPORT, RESULT, claim_folder, publish
-from markovgen.common.progress import Progress, no_progress
+from markovgen.common.progress import Progress
 from markovgen.common.strict_json import json_file
 from markovgen.runs.estimate import warn_if_long
-from markovgen.runs.plan import RunPlan, check_machine, plan_run
-from simulators import Process
+from markovgen.runs.plan import RunPlan, check_machine
 
 if TYPE_CHECKING:
     from markovgen.runs.document import RunDocument
-    from markovgen.runs.saved import SavedRun
-
-
-def run_job(
-    process: str | Process | None = None,
-    *,
-    out: str | os.PathLike[str] | None = None,
-    device: str = "auto",
-    jobs: int | None = None,
-    **settings: Any,
-) -> "SavedRun":
-    """What `markovgen run` does, with its flags as keywords: `run_job("sin-bm", n=[256, 1024], param={"sigma": 2})`."""
-    from markovgen.runs.saved import load_run
-
-    if process is not None:
-        settings["process"] = process
-    wanted = None if out is None else Path(out)
-    folder, _ = run_and_save(plan_run(**settings), device, jobs, wanted, nullcontext(no_progress))
-    return load_run(folder)
 
 
 def run_and_save(

@@ -1,7 +1,6 @@
 """Open a finished run."""
 
 import math
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from markovgen.common.digests import file_stamp
 from markovgen.common.folder import PATHS, WEIGHTS
+from markovgen.common.frames import data_frame
 from markovgen.common.seeds import Purpose
 from markovgen.common.strict_json import Json
 from markovgen.composition.targets import DRAWN
@@ -18,17 +18,21 @@ from markovgen.learning.own_files import load_model
 from markovgen.learning.shape import Stack
 from markovgen.learning.targets import TARGETS
 from markovgen.learning.task import Task
+from markovgen.pages.views import View, Viewable
 from markovgen.runs.certified_model import certified_model
+from markovgen.runs.columns import bound_columns, version_columns
 from markovgen.runs.document import RunDocument
 from markovgen.runs.files import DamagedRun, check_checksum, read_path, read_result, read_weights
 from markovgen.runs.models import read_architecture
 from markovgen.runs.targets import choose_target
+from markovgen.runs.view import run_view
 from simulators.arrays import Floats
 from simulators.errors import InputError, check_int
 from simulators.streams import generator
 from simulators.user_files import names_a_file
 
 if TYPE_CHECKING:
+    import pandas as pd
     import torch
 
 # How far another machine's rounding may move a risk, in proportion. Kernel ridge and drawn targets magnify it.
@@ -37,7 +41,7 @@ MAGNIFIED_TOLERANCE = 1e-4
 OUTPUT_ROUNDING = 1e-11  # how far it may move an output, which is what counts where the fit is nearly perfect
 
 
-class SavedRun:
+class SavedRun(Viewable):
     """`result` is the document in result.json. Paths and weights are read when asked for, and checked then."""
 
     def __init__(self, folder: Path) -> None:
@@ -45,8 +49,8 @@ class SavedRun:
         self.folder = folder.resolve()
         self._compared: dict[tuple[int, int], object] = {}  # the files' stamps when each network's risk was right
 
-    def __repr__(self) -> str:
-        return f"load_run({str(self.folder)!r})"
+    def _view(self) -> View:
+        return run_view(self._document, self.folder)
 
     @property
     def rows(self) -> list[Json]:
@@ -55,6 +59,14 @@ class SavedRun:
     @property
     def checks(self) -> list[Json]:
         return self.result["checks"]
+
+    def table(self) -> "pd.DataFrame":
+        """The rows, with the same further columns as a sweep's table, apart from its cell and threads."""
+        document = self._document
+        lead = {"process": document.settings.process, "seed": document.settings.seed}
+        tail = {"kappa": document.process.kappa, "device": document.device, **version_columns(document)}
+        rows = (lead | row | bounds | tail for row, bounds in zip(self.rows, bound_columns(document), strict=True))
+        return data_frame(rows, first="process")
 
     def path(self, n: int, replica: int) -> Floats:
         """The training path X_1..X_n, as (n, dim)."""
@@ -97,11 +109,6 @@ class SavedRun:
         if n not in settings.n:
             raise InputError(f"this run has no n = {n!r}; choose from: {', '.join(map(str, settings.n))}")
         return check_int("replica", replica, 0, settings.replicas - 1)
-
-
-def load_run(folder: str | os.PathLike[str]) -> SavedRun:
-    """Open the folder that `markovgen run` wrote."""
-    return SavedRun(Path(folder).expanduser())
 
 
 def document_of(run: SavedRun) -> RunDocument:

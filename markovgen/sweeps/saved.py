@@ -1,5 +1,6 @@
 """Open a sweep."""
 
+import json
 import os
 from collections import Counter
 from functools import cached_property
@@ -10,6 +11,7 @@ from markovgen.common.disk import replace_file
 from markovgen.common.documents import to_json
 from markovgen.common.strict_json import Json
 from markovgen.common.text import count
+from markovgen.pages.views import View, Viewable, view
 from markovgen.sweeps.inputs import sweep_inputs
 from markovgen.sweeps.storage import SweepCell, machines, read_sweep
 from markovgen.sweeps.table import csv_bytes, labelled, to_table
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class SavedSweep:
+class SavedSweep(Viewable):
     """`cells` has every point of the grid, in order. The rows, checks and table are of the cells that are done."""
 
     def __init__(self, folder: Path) -> None:
@@ -27,8 +29,26 @@ class SavedSweep:
         self.study = to_json(self._contents.study)
         self.cells = self._contents.cells
 
-    def __repr__(self) -> str:
-        return f"load_sweep({str(self.folder)!r})"
+    def _view(self) -> View:
+        """It reads no cell's file, so it is as quick for a large sweep as for a small one."""
+        checks = []
+        for name, counts in verdict_counts(self.cells).items():
+            checks.append(f"{name} {', '.join(f'{amount} {verdict}' for verdict, amount in counts.items())}")
+        axes = list(dict.fromkeys(name for cell in self.cells for name in cell.axes))
+        rows = []
+        for cell in self.cells:
+            place = [_as_text(cell.axes.get(name)) for name in axes]
+            failed = ", ".join(name for name, verdict in cell.verdicts.items() if verdict == "fail")
+            rows.append([*place, cell.status, failed or None, cell.error])
+        title = self._contents.study.report.get("title") or self._contents.name
+        return view(
+            f"Sweep: {title}" if title else "Sweep",
+            status_sentence(self.cells),
+            f"Checks: {'; '.join(checks)}." if checks else "",
+            columns=[*axes, "status", "failed checks", "why"],
+            rows=rows,
+            note=f"Stored in {self.folder}. .table() has every row, and .plot(name) draws any of .figures.",
+        )
 
     @cached_property
     def rows(self) -> list[Json]:
@@ -39,7 +59,7 @@ class SavedSweep:
         return list(labelled(self.cells, "checks"))
 
     def table(self) -> "pd.DataFrame":
-        """The rows, with κ, the device, the threads and the versions as further columns."""
+        """The rows, and then both bounds on the distance, κ, the device, the threads and the versions."""
         return to_table(self.cells)
 
     def to_csv(self, file: str | os.PathLike[str]) -> None:
@@ -52,6 +72,10 @@ class SavedSweep:
         output = Path(file).expanduser()
         sweep_inputs(self.folder).protect(output, "give another file")
         replace_file(output, content)
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def status_sentence(cells: list[SweepCell]) -> str:

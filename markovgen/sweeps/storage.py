@@ -50,7 +50,6 @@ class SweepCell:
     verdicts: dict[str, str] = field(default_factory=dict, repr=False)
     machine: Machine = field(default_factory=Machine, repr=False)
     seconds: float = field(default=0.0, repr=False)
-    kappa: float | None = field(default=None, repr=False)  # a table of data has none
 
     @property
     def document(self) -> Json | None:
@@ -160,7 +159,6 @@ def _judged(cell: SweepCell, record: CellRecord, entry: IndexEntry, numerics: in
         verdicts={check.name: check.verdict for check in document.checks},
         machine=Machine(device=document.device, threads=record.threads, versions=document.versions),
         seconds=record.seconds,
-        kappa=document.process.kappa,
     )
 
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from markovgen.common.frames import data_frame
 from markovgen.common.strict_json import Json
 from markovgen.common.text import formula_safe
+from markovgen.runs.columns import bound_columns, version_columns
+from markovgen.runs.document import typed_document
 from markovgen.runs.records import Scenario
 from markovgen.sweeps.storage import SweepCell
 from markovgen.sweeps.study import CASE, flatten
@@ -14,30 +16,20 @@ from markovgen.sweeps.study import CASE, flatten
 if TYPE_CHECKING:
     import pandas as pd
 
+Records = Literal["rows", "checks"]
 ALWAYS = ("process", "seed")
 IN_ROWS = tuple(item.name for item in fields(Scenario))  # lists in a run's settings, of which each row has one value
 
 
-def labelled(cells: Sequence[SweepCell], part: Literal["rows", "checks"], machine: bool = False) -> Iterator[Json]:
+def labelled(cells: Sequence[SweepCell], part: Records) -> Iterator[Json]:
     """The rows or checks of the cells that are done, as they are stored, each led by what sets its cell apart."""
-    varying = _varying(cells)
-    axes_of_lists = {name for cell in cells for name, value in cell.axes.items() if isinstance(value, list)}
-    for cell in cells:
-        document = cell.document
-        if document is None:
-            continue
-        records = document[part]
-        own_fields = {name for record in records for name in record}
-        lead = _lead(cell, own_fields, varying, axes_of_lists)
-        tail = {}
-        if machine:
-            tail = {name: value for name, value in _machine(cell).items() if name not in own_fields}
-        for record in records:
-            yield lead | record | tail
+    for _, stored, lead in _with_leads(cells, part):
+        for record in stored[part]:
+            yield lead | record
 
 
 def to_table(cells: Sequence[SweepCell]) -> "pd.DataFrame":
-    return data_frame(map(flatten, labelled(cells, "rows", machine=True)), first="cell", text=[CASE])
+    return data_frame(map(flatten, _table_rows(cells)), first="cell", text=[CASE])
 
 
 def csv_bytes(table: "pd.DataFrame") -> bytes:
@@ -49,6 +41,26 @@ def csv_bytes(table: "pd.DataFrame") -> bytes:
         if table[name].dtype.kind == "O":
             safe[name] = table[name].map(as_text)
     return safe.rename(columns=as_text).to_csv(index=False, lineterminator="\r\n").encode(errors="replace")
+
+
+def _table_rows(cells: Sequence[SweepCell]) -> Iterator[Json]:
+    for cell, stored, lead in _with_leads(cells, "rows"):
+        document = typed_document(stored)
+        tail = {"kappa": document.process.kappa, "device": document.device, "threads": cell.machine["threads"]}
+        tail |= version_columns(document)
+        for row, bounds in zip(stored["rows"], bound_columns(document), strict=True):
+            yield lead | row | bounds | tail
+
+
+def _with_leads(cells: Sequence[SweepCell], part: Records) -> Iterator[tuple[SweepCell, Json, Json]]:
+    """Each cell that is done, its stored document, and the columns to put before its records. One is read at a time."""
+    varying = _varying(cells)
+    axes_of_lists = {name for cell in cells for name, value in cell.axes.items() if isinstance(value, list)}
+    for cell in cells:
+        stored = cell.document
+        if stored is not None:
+            own_fields = {name for record in stored[part] for name in record}
+            yield cell, stored, _lead(cell, own_fields, varying, axes_of_lists)
 
 
 def _lead(cell: SweepCell, own_fields: set[str], varying: list[str], axes_of_lists: set[str]) -> Json:
@@ -79,8 +91,3 @@ def _varying(cells: Sequence[SweepCell]) -> list[str]:
 def _single(value: Any) -> Any:
     """A list of one number or text stands for that value."""
     return value[0] if isinstance(value, list) and len(value) == 1 and not isinstance(value[0], list) else value
-
-
-def _machine(cell: SweepCell) -> Json:
-    versions = {f"version.{name}": version for name, version in cell.machine["versions"].items()}
-    return {"kappa": cell.kappa, "device": cell.machine["device"], "threads": cell.machine["threads"], **versions}

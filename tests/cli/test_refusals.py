@@ -132,6 +132,7 @@ main(["run", "--steps", "1000000", "--jobs", "2", "--out", "new/out"])
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interrupt_leaves_nothing_behind(tmp_path, number):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", ANNOUNCING], cwd=tmp_path, text=True, **pipes) as child:

@@ -79,6 +79,7 @@ def run(
         settings=settings,
         rows=rows,
         distances=distances,
+        rates=[],
         checks=[record(Check, name=name, verdict=verdict, cases=()) for name, verdict in (checks or {}).items()],
     )
     return PlacedRun({"case": label}, document)

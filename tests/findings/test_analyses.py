@@ -158,7 +158,7 @@ def test_controls_must_fail_and_valid_runs_must_not(control, valid, verdict):
 @pytest.mark.parametrize(
     "null", ["gap", "norm", "bound", "distance_lower", "distance_upper", "empirical_risk", "vacuous"]
 )
-@pytest.mark.parametrize("value", [None, 0.0, math.inf])
+@pytest.mark.parametrize("value", [None, *(pytest.param(each, marks=pytest.mark.slow) for each in (0.0, math.inf))])
 def test_a_null_zero_or_infinite_field_breaks_no_analysis(null, value):
     runs = [
         run(

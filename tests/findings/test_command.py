@@ -36,6 +36,7 @@ def stored(tmp_path_factory, hostile):
     return folder
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_sweeps_report_names_what_is_absent_and_exports(stored, hostile, tmp_path, capsys):
     flags = "--markdown", "--pdf", "--latex", "--csv", "--json", "--analyses", "controls,rates,phases"
     assert invoke(["report", str(stored), "--out", str(tmp_path), *flags]) == 0
@@ -72,6 +73,7 @@ def test_without_a_choice_a_sweep_gets_what_its_cells_support(stored, tmp_path):
     assert not names & {"phases", "effects", "growth-exponents"}
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_run_of_the_first_format_is_reported_and_left_as_it_was(tmp_path, capsys):
     folder = Path(shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "run"))
     before = {file: file.read_bytes() for file in folder.iterdir()}
@@ -113,6 +115,7 @@ def test_a_bad_report_table_is_refused(table, named):
 
 
 @pytest.mark.parametrize("file", sorted((ROOT / "experiments").glob("*.toml")), ids=lambda file: file.stem)
+@pytest.mark.usefixtures("quick_keys")
 def test_each_study_is_valid(file, tmp_path):
     study = read_study(file)
     read_request(study.report)

@@ -30,6 +30,7 @@ def test_a_study_is_valid_and_avoids_the_seeds_that_chose_its_settings(file):
 
 
 @pytest.mark.parametrize("file", PAPER_SIZE, ids=lambda file: file.stem)
+@pytest.mark.usefixtures("quick_keys")
 def test_a_paper_size_study_passes_a_dry_run(file, tmp_path, capsys):
     assert invoke(["sweep", str(file), "--dry-run", "--json", "--out", str(tmp_path / "out")]) == 0
     captured, study = capsys.readouterr(), read_study(file)

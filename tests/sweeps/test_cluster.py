@@ -51,6 +51,7 @@ def guarded(bench):
     assert set(log.read_text().split()) - {"::1"} == {"127.0.0.1"}  # urllib3 binds ::1 to see if there is IPv6
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_rows_and_its_failures_lose_nothing(guarded):
     bench, contact = guarded, guarded.folder / "scheduler.json"
     scheduler = bench.start("-m", "dask", "scheduler", *QUIET, "--port", "0", "--scheduler-file", str(contact))

@@ -22,6 +22,7 @@ from markovgen.sweeps.worker import Assignment, compute
 SMALL = {"n": 64, "replicas": 2, "steps": 5, "checks": "none", "effort": 0, "adversaries": 0}
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_cell_is_the_run_with_its_settings(tmp_path):
     run = SMALL | {"checks": "gap"}
     study = {"run": run, "grid": {"param.sigma": [0.5], "seed": [1, 2]}, "report": {"title": "mine"}}
@@ -199,6 +200,7 @@ def test_a_table_travels_with_its_cell_and_an_edit_makes_it_stale(bench):
     assert "of the numerics" in compute(Assignment(cell, numerics.NUMERICS + 1, "cpu", False, True)).error
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_the_report_comes_last_and_its_failure_loses_nothing(bench, monkeypatch):
     bench.study("seed = [1]")
     with monkeypatch.context() as patch:

@@ -37,6 +37,7 @@ def test_an_early_end_stops_the_workers():
     assert [is_gone(worker) for worker in workers] == [True]
 
 
+@pytest.mark.slow
 def test_rows_survive_the_death_of_a_worker_and_of_the_sweep(bench):
     bench.puppet_study(range(1, 8))
     bench.cue("hold-3", "hold-5")
@@ -117,6 +118,7 @@ def test_psutil_is_a_dependency_and_a_sweep_without_it_is_refused(bench, refusal
     assert "pip install psutil" in refusal("sweep", "study.toml")
 
 
+@pytest.mark.slow
 def test_gpus_that_a_worker_cannot_use_do_not_set_the_number_of_workers(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setattr(local, "count_gpus", lambda: 3)  # here, but not in the worker

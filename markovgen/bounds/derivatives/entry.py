@@ -15,6 +15,8 @@ from markovgen.bounds.derivatives.loss import loss
 from markovgen.bounds.derivatives.series import MAX_TYPE_ORDER, Algebra, Logs, Partition, log
 from markovgen.bounds.derivatives.softmax import attention, softmax
 from markovgen.bounds.derivatives.suprema import MAX_ORDER, activation_suprema
+from markovgen.pages.numbers import power_rounded_up
+from markovgen.pages.views import View, Viewable, view
 from simulators.errors import check_choice, check_int
 
 LAYERS = tuple(NAMES)
@@ -25,8 +27,8 @@ METHODS = ("level", "type")
 ROUNDING = 1e-11
 
 
-@dataclass(frozen=True, eq=False)
-class DerivativeBounds:
+@dataclass(frozen=True, eq=False, repr=False)
+class DerivativeBounds(Viewable):
     """Upper bounds, as base-10 logarithms, over a class of layers, its domain and its output coordinates.
 
     A bound of exactly zero is −∞.
@@ -49,6 +51,15 @@ class DerivativeBounds:
     def log10_norms(self) -> Logs:
         """Entry s − 1 bounds ‖·‖_s, the largest partial derivative of order 1 to s."""
         return np.maximum.accumulate(self.log10)
+
+    def _view(self) -> View:
+        caps = ", ".join(f"{name} = {value}" for name, value in self.caps.items() if value is not None)
+        return view(
+            f"Derivative bounds for a class of layers: {self.layer} ({self.kind})",
+            columns=("order", "every partial derivative is at most"),
+            rows=[(order, power_rounded_up(log10)) for order, log10 in enumerate(self.log10, 1)],
+            note=f"The class: {caps}.",
+        )
 
 
 def derivative_bounds(layer: str, order: int, *, method: str = "level", **caps: Any) -> DerivativeBounds:

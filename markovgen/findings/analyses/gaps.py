@@ -8,10 +8,10 @@ import pandas as pd
 
 from markovgen.common.text import count
 from markovgen.findings import plots
-from markovgen.findings.answer import VACUOUS, Analysis, Answer, entry, table
+from markovgen.findings.answer import INFORMATIVE, NO_BOUND, VACUOUS, Analysis, Answer, entry, table
 from markovgen.findings.pool import Pool
 from markovgen.findings.setups import SCENARIO
-from markovgen.findings.words import has_noisy_gap, kinds, noisy_gap_findings, part_of
+from markovgen.findings.words import has_noisy_gap, in_prose, kinds, noisy_gap_findings, part_of
 from markovgen.pages.numbers import number
 from markovgen.pages.parts import Badge, Figures, Part, Table, Value
 from markovgen.runs.page.summary import NOISY_SHARE
@@ -26,12 +26,13 @@ MEASURES = {
     "gap": "gap",
     "relative_gap": "gap / training risk",
     "bound": "bound on the gap",
+    "paper_gap": "paper's form",
     "relative_bound": "bound / training risk",
     "slack": "bound / gap",
     "risk_bound": "bound on the future risk",
     "log10_class_bound": "log10 of the class bound",
 }
-PER_SCENARIO = ("empirical_risk", "gap", "bound", "slack", "risk_bound")
+PER_SCENARIO = ("empirical_risk", "gap", "bound", "paper_gap", "slack", "risk_bound")
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def answer(pool: Pool) -> Answer | None:
     ]
     bounded = rows.dropna(subset="bound")
     if bounded.empty:
-        verdict = Badge("no bound")
+        verdict = NO_BOUND
         headline = findings[0] if findings else "The gaps have no bound."
     else:
         findings.append(
@@ -85,6 +86,7 @@ def _with_ratios(rows: pd.DataFrame) -> pd.DataFrame:
     risk = rows["empirical_risk"].where(rows["empirical_risk"] > 0)
     return rows.assign(
         relative_gap=rows["gap"] / risk,
+        paper_gap=rows["norm"] * rows["paper_form"],
         relative_bound=rows["bound"] / risk,
         slack=rows["bound"] / rows["gap"].where(rows["gap"] > 0),
         vacuous=rows["vacuous"].eq(True),
@@ -107,11 +109,11 @@ def _conclusion(bounded: pd.DataFrame) -> tuple[Badge, str]:
         return VACUOUS, f"The bound on the gap is vacuous in {part_of(vacuous, len(bounded), 'row')}."
     share = part_of(len(bounded) - vacuous, len(bounded), "row")
     headline = f"The bound on the gap is below the range of the loss, and so is not vacuous, in {share}."
-    return Badge("informative", "good"), headline
+    return INFORMATIVE, headline
 
 
 def _times(ratio: float) -> str:
-    return f"{number(ratio)} times"
+    return f"{in_prose(ratio)} times"
 
 
 def _share_or_times(ratio: float) -> str:
@@ -146,6 +148,8 @@ def _scenario_table(pool: Pool, medians: pd.DataFrame) -> Table:
     ]
     columns = ("scenario", "networks", *(MEASURES[name] for name in PER_SCENARIO), "vacuous", "noisy")
     caption = "Medians over each scenario's networks."
+    if medians["paper_gap"].notna().any():
+        caption += " The paper's form is multiplied by each network's norm, and is no bound, as it lacks its constant."
     if any_bound:
         caption += " Vacuous counts the networks whose bound is."
     if any_noise:

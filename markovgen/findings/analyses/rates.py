@@ -1,14 +1,12 @@
 """The exponents of the distance and of the gap in N, beside the predicted ones."""
 
-import numpy as np
-
 from markovgen.findings import plots
 from markovgen.findings.answer import AGREES, DISAGREES, INCONCLUSIVE, MOSTLY, Analysis, Answer, table
 from markovgen.findings.exponents import FASTER, SLOWER, Exponent, distance_exponents, exponent_table, gap_exponents
 from markovgen.findings.pool import Pool
 from markovgen.findings.words import listing, naming, noisy_gap_findings, part_of, span
 from markovgen.pages.numbers import number
-from markovgen.pages.parts import Badge, Figures, Panel, Part, Value, shown
+from markovgen.pages.parts import Badge, Figures, Panel, Part, Table, Value, shown
 from markovgen.runs.checks.paths import ALLOWANCE, MIN_EFFECTIVE_LENGTH
 from markovgen.statistics.shares import FAMILY_LEVEL
 
@@ -30,10 +28,10 @@ def answer(pool: Pool) -> Answer | None:
     if not (distances or gaps):
         return None
     findings = []
-    parts: list[Part] = []
+    parts: list[Part] = [_figures(distances, gaps, over_norm)]
     if distances:
         findings += distance_findings(distances)
-        parts += _distance_parts(distances)
+        parts.append(_distance_table(distances))
     fitted = {each.setup.paths_key for each in (*distances, *gaps)}
     unfitted = [setup.label for setup in pool.setups if setup.paths_key not in fitted]
     if unfitted:
@@ -41,7 +39,7 @@ def answer(pool: Pool) -> Answer | None:
     if gaps:
         findings += _gap_findings(gaps, over_norm)
         findings += noisy_gap_findings(pool.stationary)
-        parts += _gap_parts(gaps, over_norm)
+        parts.append(_gap_table(gaps, over_norm))
     if distances:
         verdict, headline = conclusion(distances)
     else:
@@ -79,7 +77,8 @@ def distance_findings(exponents: list[Exponent]) -> list[str]:
         slowest = valid[-1]
         findings.append(
             f"In the median fit ({median.label}), the distance's exponent in N is {_beside_the_prediction(median)}. "
-            f"In the slowest ({slowest.label}) it is {_beside_the_prediction(slowest)}."
+            f"In the fit that is slowest beside its prediction ({slowest.label}), it is "
+            f"{_beside_the_prediction(slowest)}."
         )
         words = {SLOWER: "Slower than predicted", FASTER: "Faster than predicted", INCONCLUSIVE: "Not resolved"}
         for verdict, opening in words.items():
@@ -103,18 +102,11 @@ def _beside_the_prediction(exponent: Exponent) -> str:
     return f"{shown(exponent.measured)}{whose}, against a predicted {number(exponent.predicted)}"
 
 
-def _distance_parts(exponents: list[Exponent]) -> list[Part]:
+def _distance_table(exponents: list[Exponent]) -> Table:
     what = "the mean distance"
     if any(each.bracketed for each in exponents):
         what += ", or of the upper end of its bracket"
-    marks = [each.mark() for each in exponents]
-    panels = [
-        _curves("distance-against-n", exponents, "The distance from the law", "mean of d_s"),
-        plots.forest(
-            "distance-exponents", marks, title="The distance's exponent", xlabel="exponent in N", reference="predicted"
-        ),
-    ]
-    return [Figures(panels), exponent_table("distance-exponents", exponents, f"The exponent of {what}. {METHOD}")]
+    return exponent_table("distance-exponents", exponents, f"The exponent of {what}. {METHOD}")
 
 
 def _gap_findings(gaps: list[Exponent], over_norm: list[Exponent]) -> list[str]:
@@ -142,13 +134,7 @@ def _one_or_a_range(exponents: list[Exponent]) -> str:
     return span(each.measured.value for each in exponents)
 
 
-def _gap_parts(gaps: list[Exponent], over_norm: list[Exponent]) -> list[Part]:
-    title = "The exponent of gap / norm" if over_norm else "The exponent of the gap"
-    marks = [each.mark() for each in over_norm or gaps]
-    panels = [
-        _curves("gap-against-n", gaps, "The networks' gap", "geometric mean"),
-        plots.forest("gap-exponents", marks, title=title, xlabel="exponent in N", reference="the bound's rate"),
-    ]
+def _gap_table(gaps: list[Exponent], over_norm: list[Exponent]) -> Table:
     divided = {each.label: each.measured for each in over_norm}
     rows: list[list[Value]] = [
         [each.label, each.lengths, each.averages.paths, each.predicted, each.measured, divided.get(each.label)]
@@ -160,16 +146,21 @@ def _gap_parts(gaps: list[Exponent], over_norm: list[Exponent]) -> list[Part]:
         "size: a gap that falls slowly but stays below its bound does not refute it."
     )
     columns = ("setup", "N", "paths", "predicted", "gap", "gap / norm")
-    return [Figures(panels), table("gap-exponents", columns, rows, caption)]
+    return table("gap-exponents", columns, rows, caption)
 
 
-def _curves(name: str, exponents: list[Exponent], title: str, ylabel: str) -> Panel:
-    curves = [plots.Line(each.label, each.n, np.exp(each.averages.upper), style=each.setup.index) for each in exponents]
-    n = np.array([min(each.n[0] for each in exponents), max(each.n[-1] for each in exponents)])
-    levels = np.array([np.exp(each.averages.upper[0]) * np.sqrt(each.n[0]) for each in exponents])
-    below_the_curves = 0.7 * levels[levels >= np.median(levels) / 100].min()
-    guide = plots.Guide("slope −1/2", n, below_the_curves / np.sqrt(n))
-    return plots.lines(name, curves, title=title, xlabel=plots.LENGTH, ylabel=ylabel, guides=[guide])
+def _figures(distances: list[Exponent], gaps: list[Exponent], over_norm: list[Exponent]) -> Figures:
+    def forest(name: str, exponents: list[Exponent], title: str, reference: str) -> Panel:
+        marks = [each.mark() for each in exponents]
+        return plots.forest(name, marks, title=title, xlabel="exponent in N", reference=reference)
+
+    panels = []
+    if distances:
+        panels.append(forest("distance-exponents", distances, "The distance's exponent", "predicted"))
+    if gaps:
+        title = "The exponent of gap / norm" if over_norm else "The exponent of the gap"
+        panels.append(forest("gap-exponents", over_norm or gaps, title, "the bound's rate"))
+    return Figures(panels)
 
 
-ANALYSIS = Analysis(answer, NEEDS)
+ANALYSIS = Analysis(answer, NEEDS, followed_by=("theorem",))
