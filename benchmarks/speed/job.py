@@ -32,7 +32,7 @@ def run(*flags: str) -> tuple[float, int]:
 
 
 def measure() -> Iterator[Row]:
-    run("--n", "64,256", "--replicas", "2", "--steps", "50", "--adversaries", "1")  # fills numba's cache
+    run("--n", "64,256", "--replicas", "2", "--steps", "50", "--adversaries", "1", "--compile")  # fills the caches
     seconds, memory = run()
     yield within("the default run with certificates, on all cores", seconds, at_most=18)
     for flags, (most_seconds, most_bytes) in ONE_FLAG_CHANGED.items():

@@ -14,7 +14,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "reference" / "performance.md"
 START = "<!-- make bench writes from here -->"
 END = "<!-- to here -->"
 HEADER = "| benchmark | work | markovgen | against | ratio | target | |\n|---|---|--:|---|--:|--:|---|"
-PACKAGES = ("torch", "NumPy", "numba", "SciPy", "POT", "pandas", "scikit-learn", "QuantEcon")
+PACKAGES = ("torch", "JAX", "NumPy", "numba", "SciPy", "POT", "pandas", "scikit-learn", "QuantEcon")
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 

@@ -8,14 +8,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-def race(rivals: dict[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+def race(
+    rivals: dict[str, Callable[[], object]], rounds: int = 5, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, float]:
     """Each rival's best time in seconds. They take turns, after one untimed round, so that drift hits all alike."""
     times: dict[str, list[float]] = {name: [] for name in rivals}
     for _ in range(rounds + 1):
         for name, rival in rivals.items():
-            start = time.perf_counter()
+            start = clock()
             rival()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(clock() - start)
     return {name: min(taken[1:]) for name, taken in times.items()}
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from markovgen.gpt.shape import DecoderShape
 from markovgen.learning.family import Cost, ModelFamily
+from markovgen.learning.fused.cost import fused_cost
 from markovgen.learning.settings import LearnerSettings, per_block
 from simulators.errors import InputError
 
@@ -44,4 +45,7 @@ class Gpt(DecoderShape, ModelFamily):
         return DecoderTrainer(self)
 
     def training_cost(self, settings: LearnerSettings, examples: int, replicas: int) -> Cost:
-        return self._adam_cost(settings, replicas, block_seconds=8e-4, weight_seconds=4e-10 * self.window)
+        by_block = [self.width * (4 * self.width + 2 * hidden + self.window) for hidden in self.hidden]
+        by_token = self.width * (self.dim + 2 * self.heads[-1]) + sum(by_block[:-1])
+        products = self.window * by_token + by_block[-1]  # the last block carries only the last token
+        return fused_cost(settings, self.parameters, products, replicas)

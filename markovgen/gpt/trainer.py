@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from markovgen.gpt import network
 from markovgen.gpt.shape import DecoderShape
+from markovgen.learning.fused.blueprint import Blueprint
 from markovgen.learning.stacks import Weights, padded
 from markovgen.learning.trainers import StackedTrainer
 
@@ -46,3 +48,10 @@ class DecoderTrainer(StackedTrainer[DecoderShape]):
 
     def most_on_a_cpu(self) -> int:
         return 4
+
+    def blueprint(self) -> Blueprint:
+        shape = self.shape
+        description = [shape.width, shape.depth]
+        for heads, hidden in zip(shape.heads, shape.hidden, strict=True):
+            description += [heads, hidden]
+        return Blueprint(Path(__file__).with_name("fused.cpp"), shape, tuple(description))

@@ -3,6 +3,7 @@
 torch.optim itself takes seconds to import, and its bookkeeping would be a tenth of each step.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ EPSILON = 1e-8
 
 
 class Rates(NamedTuple):
-    """All that one step takes from the schedule, as numbers or as tensors. fused/train.cpp has the same order."""
+    """All that one step takes from the schedule, as numbers or as tensors. fused/adam.hpp has the same order."""
 
     rest1: Any  # 1 − β1
     beta2: Any
@@ -27,8 +28,9 @@ class Rates(NamedTuple):
     strength: Any  # the penalty's
 
 
+@functools.lru_cache(maxsize=64)  # replicas that are trained one by one all ask for the same rows
 def rates(schedule: Schedule, steps: range, strength: float) -> NDArray[np.float32]:
-    """A row of `Rates` for each step."""
+    """A row of `Rates` for each step. The caller must not change them."""
     rate, beta1, beta2, penalty = np.array([schedule.phase(step) for step in steps]).T
     count = np.array(steps) + 1
     step = rate * schedule.learning_rate / (1 - beta1**count)

@@ -41,10 +41,13 @@ class TrainedModel:
         self.device = device
         self.module = trainer.module(weights).eval().requires_grad_(False).to(device)
         self.block = max(16, BLOCK_FLOATS.get(device, 2**20) // trainer.floats_per_window())
+        self._fast_forward = trainer.fast_forward(weights) if device == "cpu" else None
 
     @torch.no_grad()
     def __call__(self, x: Floats) -> Floats:
         """From (points, window, dim) to (points, outputs)."""
+        if self._fast_forward is not None:
+            return self._fast_forward(x)
         blocks = (self.tensor(x[i : i + self.block]) for i in range(0, len(x), self.block))
         with nullcontext() if self.device == "cpu" else _one_on_the_gpu:
             return torch.cat([self.module(block) for block in blocks]).cpu().numpy()

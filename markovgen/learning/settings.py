@@ -45,7 +45,9 @@ class LearnerSettings:
     )
     penalty: float = setting(0.0, real(0, 10**6), "Its strength at N = 2000.", TRAINING, "adam")
     penalty_exponent: float = setting(0.0, real(0, 2), "The strength falls like N to this power.", TRAINING, "adam")
-    compile: bool = setting(False, SWITCH, "Compile the training step, which pays in a long run.", TRAINING)
+    compile: bool = setting(
+        False, SWITCH, "Warn if the training step cannot be compiled, as it is by default.", TRAINING
+    )
 
 
 def check_block_sizes(settings: LearnerSettings) -> None:

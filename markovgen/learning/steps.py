@@ -1,4 +1,4 @@
-"""A stack in training, and its plain steps. A CUDA graph and compiled code take the same steps in other ways."""
+"""A stack in training, and its plain steps. A CUDA graph and fused code take the same steps in other ways."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from markovgen.learning.device import send
 from markovgen.learning.losses import Loss
 from markovgen.learning.schedules import Schedule
 from markovgen.learning.stacks import unflatten
-from markovgen.learning.trainers import StackedTrainer, StackProblem
+from markovgen.learning.trainers import StackedTrainer
 from simulators.arrays import Floats
 
 STEPS_PER_DRAW = 50  # batches are drawn, and sent to the device, this many steps at a time
@@ -48,12 +48,6 @@ class Learner:
             self.inputs = send(np.array(x, np.float32, order="C"), device)
             self.labels = send(np.array(y, np.float32, order="C"), device)
         self.owners = send(np.array(rows)[:, None], device)
-
-    @property
-    def problem(self) -> StackProblem:
-        return StackProblem(
-            self.weights, self.inputs, self.labels, self.owners, self.loss, self.schedule, self.strength
-        )
 
     def examples(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
         """The inputs and labels with these numbers, which are (..., replica, batch)."""

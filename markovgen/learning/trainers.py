@@ -1,9 +1,8 @@
 """The two ways in which a family's replicas are trained and computed: as one stack, or one by one."""
 
-import warnings
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -11,37 +10,26 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from markovgen.learning.fused.blueprint import Blueprint
+from markovgen.learning.fused.build import Unavailable
+from markovgen.learning.fused.cost import MOST_FUSED_WEIGHTS
+from markovgen.learning.fused.library import FusedNetwork
 from markovgen.learning.losses import Loss
 from markovgen.learning.schedules import Schedule
 from markovgen.learning.shape import Shape, Stack
-from markovgen.learning.stacks import Weights, padded
+from markovgen.learning.stacks import Weights, join_weights, padded
 from simulators.arrays import Floats
 from simulators.errors import InputError
+
+NOT_FUSED = "it covers only the transformer and gpt"
 
 S = TypeVar("S", bound=Shape)
 Back = Callable[[Tensor, Weights], None]
 """Takes the outputs' gradient, and writes the weights' gradients into the given tensors."""
 AddPenalty = Callable[[Weights, float | Tensor], None]
 """Adds a penalty's gradient, at a strength, to the given tensors."""
-Steps = Callable[[NDArray[np.int64]], None]
-"""Takes one step for each batch in a block of example numbers, which is (step, replica, batch)."""
-
-
-@dataclass(frozen=True)
-class StackProblem:
-    """A stack's weights, and what it learns from. Replica i learns from row `owners[i, 0]` of the examples."""
-
-    weights: Weights
-    inputs: Tensor  # (row, example, window, dim)
-    labels: Tensor  # (row, example, outputs)
-    owners: Tensor
-    loss: Loss
-    schedule: Schedule
-    strength: float  # the penalty's, in full
-
-
-def warn_uncompiled(reason: str = "it covers only the transformer") -> None:
-    warnings.warn(f"training takes plain steps in spite of --compile: {reason}", stacklevel=1)
+Evaluate = Callable[[Floats], Floats]
+"""One replica in float64, from (points, window, dim) to (points, outputs)."""
 
 
 class OneByOneTrainer(ABC, Generic[S]):
@@ -58,6 +46,9 @@ class OneByOneTrainer(ABC, Generic[S]):
 
     def floats_per_window(self) -> int:
         return 1024  # a guess, which only sets the size of a batch to evaluate
+
+    def fast_forward(self, weights: Mapping[str, Any]) -> Evaluate | None:
+        return None
 
 
 class StackedTrainer(ABC, Generic[S]):
@@ -104,10 +95,26 @@ class StackedTrainer(ABC, Generic[S]):
         """For a regulariser other than weight decay, if the family has the scope "regulariser"."""
         raise NotImplementedError
 
-    def compiled_steps(self, problem: StackProblem) -> Steps | None:
-        """The same steps as the plain ones, faster, on a CPU."""
-        warn_uncompiled()
+    def blueprint(self) -> Blueprint | None:
+        """For a family that also has its network in C++, and so takes fused steps on a CPU."""
         return None
+
+    def fused(self, training: bool) -> FusedNetwork:
+        """In float32 for training, and otherwise in float64. It raises `Unavailable` with the reason."""
+        blueprint = self.blueprint()
+        if blueprint is None:
+            raise Unavailable(NOT_FUSED)
+        if self.shape.parameters > MOST_FUSED_WEIGHTS:
+            raise Unavailable(f"they are the faster ones for a network of over {MOST_FUSED_WEIGHTS:,} weights")
+        return FusedNetwork(blueprint, training)
+
+    def fast_forward(self, weights: Mapping[str, Any]) -> Evaluate | None:
+        """What `module` computes, to rounding and many times faster on a CPU, if there is such code."""
+        try:
+            network = self.fused(training=False)
+        except Unavailable:
+            return None
+        return functools.partial(network.evaluate, network.packed(join_weights(self.shape, weights)))
 
     def module(self, weights: Mapping[str, Any]) -> nn.Module:
         """One replica in float64, from (batch, window, dim) to (batch, outputs)."""

@@ -1,5 +1,6 @@
-"""Train one model on each path, all at once as a stack where the family allows."""
+"""Train one model on each path, by fused steps or as a stack where the family allows."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,21 +13,27 @@ from torch import Tensor
 
 from markovgen.common.blame import is_out_of_memory
 from markovgen.common.seeds import Purpose
+from markovgen.learning.adam import rates
 from markovgen.learning.device import send
 from markovgen.learning.family import ModelFamily
+from markovgen.learning.fused.build import Unavailable
+from markovgen.learning.fused.library import LOSSES, FusedLearner, FusedNetwork, covers
 from markovgen.learning.graphed import GraphedSteps
 from markovgen.learning.schedules import Schedule
 from markovgen.learning.shape import Stack
+from markovgen.learning.stacks import split_weights
 from markovgen.learning.steps import STEPS_PER_DRAW, Learner
 from markovgen.learning.task import Objective, Task
-from markovgen.learning.trainers import OneByOneTrainer, StackedTrainer, Steps, warn_uncompiled
+from markovgen.learning.trainers import NOT_FUSED, OneByOneTrainer, StackedTrainer
 from simulators.arrays import Floats
 from simulators.errors import ComputationError
 from simulators.streams import generator
+from simulators.threads import chunks
 
 GRAPHED = ("cuda",)  # the devices whose steps are captured
 CPU_CHUNK_WEIGHTS = 2**17  # beyond this a stack's weights and Adam's state leave the cache
 CPU_CHUNK_BYTES = 2**28
+FUSED_DRAW = 2**16  # example numbers that are drawn at a time for fused steps. It changes no draw
 BLOW_UP = 100  # a replica has diverged if its loss ends above this many times (1 + its loss at the start)
 
 
@@ -48,7 +55,7 @@ def chunk_size(objective: Objective[ModelFamily], schedule: Schedule, n: int, de
     """How many replicas to stack. It is an estimate: `train_on` halves a stack that does not fit."""
     shape = objective.architecture
     trainer = shape.trainer()
-    if not isinstance(trainer, StackedTrainer):
+    if not isinstance(trainer, StackedTrainer) or fused_network(objective, device):
         return 1
     example = objective.span * shape.dim + shape.outputs
     per_window = 2 * trainer.floats_per_window() + 2 * STEPS_PER_DRAW * example
@@ -58,6 +65,23 @@ def chunk_size(objective: Objective[ModelFamily], schedule: Schedule, n: int, de
     by_weights = max(2, CPU_CHUNK_WEIGHTS // shape.parameters)
     by_memory = CPU_CHUNK_BYTES // (4 * floats)
     return max(1, min(trainer.most_on_a_cpu(), by_weights, by_memory))
+
+
+def fused_network(objective: Objective[ModelFamily], device: str, warn: bool = False) -> FusedNetwork | None:
+    """None where steps cannot be fused. Then, on a CPU and if asked to, it warns with the reason."""
+    if device != "cpu":
+        return None
+    trainer = objective.architecture.trainer()
+    try:
+        if not isinstance(trainer, StackedTrainer):
+            raise Unavailable(NOT_FUSED)
+        if not covers(objective.loss):
+            raise Unavailable(f"it covers only the losses {', '.join(LOSSES)}")
+        return trainer.fused(training=True)
+    except Unavailable as reason:
+        if warn:
+            warnings.warn(f"training takes plain steps in spite of --compile: {reason}", stacklevel=1)
+        return None
 
 
 def train(
@@ -96,6 +120,9 @@ def train_on(
         advance(work)
 
     try:
+        if network := fused_network(objective, device, warn=schedule.compiled):
+            replicas_data = zip(x, y, replicas, strict=True)
+            return Trained.join([_fit_fused(network, objective, schedule, *own, seed, count) for own in replicas_data])
         if isinstance(trainer, OneByOneTrainer):
             return _fit_in_turn(trainer, objective, schedule, x, y, replicas, seed, device, count)
         # A capture in inference mode would leave torch's own generator with tensors that only that mode may write.
@@ -138,7 +165,7 @@ def fit(
     trainer = objective.architecture.trainer()
     assert isinstance(trainer, StackedTrainer)
     learner = Learner(trainer, objective.loss, schedule, x, y, rows, starts, device)
-    take_steps = _choose_steps(learner)
+    take_steps = GraphedSteps(learner) if device in GRAPHED else learner.plain_steps
     for index, block in enumerate(_batches(streams, examples, schedule)):
         if index == 0:
             probe = learner.examples(send(block[0], device))
@@ -157,12 +184,32 @@ def _multiplies_vectors(architecture: ModelFamily, schedule: Schedule) -> bool:
     return thin or schedule.batch == 1 or schedule.regulariser == "complexity"
 
 
-def _choose_steps(learner: Learner) -> Steps:
-    if learner.device in GRAPHED:
-        return GraphedSteps(learner)
-    if learner.schedule.compiled and learner.device == "cpu":
-        return learner.trainer.compiled_steps(learner.problem) or learner.plain_steps
-    return learner.plain_steps
+def _fit_fused(
+    network: FusedNetwork,
+    objective: Objective[ModelFamily],
+    schedule: Schedule,
+    x: Floats,
+    y: Floats,
+    replica: int,
+    seed: int,
+    advance: Callable[[int], None],
+) -> Trained:
+    """One replica, from the same start and on the same batches as in `fit`."""
+    trainer = objective.architecture.trainer()
+    assert isinstance(trainer, StackedTrainer)
+    start = trainer.start([generator(seed, Purpose.WEIGHTS, replica)])
+    learner = FusedLearner(network, objective.loss, x, y, start)
+    stream = generator(seed, Purpose.BATCHES, len(x) + objective.span - 1, replica)
+    for steps in chunks(schedule.steps, FUSED_DRAW // schedule.batch):
+        chosen = stream.integers(len(x), size=(len(steps), schedule.batch))
+        if steps.start == 0:
+            probe = chosen[0]
+            initial = learner.mean_loss(probe)
+        learner.take_steps(chosen, rates(schedule, steps, schedule.strength(len(x))), advance)
+    with np.errstate(invalid="ignore"):
+        sound = learner.mean_loss(probe) / (initial + 1) <= BLOW_UP and np.isfinite(learner.position).all()
+    weights = split_weights(network.shape, network.unpacked(learner.position))
+    return Trained({name: weight[None] for name, weight in weights.items()}, np.array([not sound]))
 
 
 def _fit_in_turn(
@@ -176,8 +223,6 @@ def _fit_in_turn(
     device: str,
     advance: Callable[[int], None],
 ) -> Trained:
-    if schedule.compiled:
-        warn_uncompiled()
     parts = []
     for inputs, labels, replica in zip(x, y, replicas, strict=True):
         rng = generator(seed, Purpose.WEIGHTS, replica)

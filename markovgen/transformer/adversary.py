@@ -1,36 +1,26 @@
 """Search a class of transformers for the largest gap, by projected gradient ascent. docs/adversary.md describes it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
-from markovgen.learning.adam import Adam
 from markovgen.learning.schedules import Schedule
 from markovgen.learning.shape import Stack
-from markovgen.learning.stacks import ALIGN
+from markovgen.learning.stacks import join_weights, split_weights
 from markovgen.learning.task import Task
+from markovgen.learning.training import fused_network
 from markovgen.transformer.architecture import Architecture
+from markovgen.transformer.ascent import Ascent, Climb, FusedAscent, StackedAscent
 from markovgen.transformer.contrast import Contrast
 from markovgen.transformer.family import Transformer
-from markovgen.transformer.network import forward, forward_and_back
 from simulators.arrays import Floats
-from simulators.threads import chunks
 
 BATCH = 64
-STACK = 32  # the most climbers that take their steps together
-STACK_FLOATS = 2**25
-JUDGE_FLOATS = 2**21
 MOST_EXTRA_STARTS = 4  # as a factor
 SMALL_FLOATS = 400  # a network with fewer activations costs less and has worse local maxima, so it gets more starts
-STEPS_PER_DRAW = 50
-# The last weights only scale and shift the output, and belong at their caps. At their pace, the others would
-# saturate the network into a constant, which has no gradient to leave by.
-OUTPUT_PACE = 4.0
 
 
 @dataclass(frozen=True)
@@ -63,9 +53,9 @@ class Adversary:
 
 @dataclass(frozen=True)
 class _Arena:
-    caps: Floats  # one for each entry, laid out as by `_flatten`
+    caps: Floats  # one for each entry, laid out as by `join_weights`
     contrast: Contrast
-    inputs: Floats
+    inputs: NDArray[np.float32]
     labels: Floats
     rng: np.random.Generator
 
@@ -75,11 +65,9 @@ class _Climber:
     arena: _Arena
     shares: Floats  # the entries over their caps, in [−1, 1]
     sign: int
-    level: int = 0
     gap: float = -math.inf  # on the contrast; −∞ if it overflowed
 
 
-@torch.inference_mode()
 def search(
     task: Task[Transformer], problems: Sequence[Problem], rounds: Sequence[Round] = ROUNDS, device: str = "cpu"
 ) -> list[Adversary | None]:
@@ -90,20 +78,21 @@ def search(
     starts = extra * rounds[0].climbers
     rounds = [replace(rounds[0], climbers=starts), *rounds[1:]]
     rankings = [_starts(task, problem, starts) for problem in problems]
-    stack_size = min(STACK, STACK_FLOATS // (2 * BATCH * floats + 10 * architecture.parameters))
+    network = fused_network(task, device)
+    ascent = FusedAscent(task, network) if network else StackedAscent(task, device)
     for stage in rounds:
         climbers = []
+        climbs = []
         for ranking in rankings:
             for rank, climber in enumerate(ranking[: stage.climbers]):
-                climbers.append(replace(climber, level=stage.levels[rank // 2 % len(stage.levels)]))
-        # Drawn in one place, so that how the climbers are stacked changes no draw.
-        offsets = [climber.arena.rng.random((stage.steps, BATCH)) for climber in climbers]
-        moved: list[_Climber] = []
-        for part in chunks(len(climbers), stack_size):
-            moved += _climb(task, climbers[part.start : part.stop], offsets[part.start : part.stop], stage, device)
+                level = stage.levels[rank // 2 % len(stage.levels)]
+                climbers.append(climber)
+                climbs.append(_planned_climb(climber, level, stage.steps))
+        ends = ascent.ends(climbs, Schedule(stage.steps, BATCH, stage.rate))
+        moved = [_judged(ascent, climber.arena, end) for climber, end in zip(climbers, ends, strict=True)]
         for ranking in rankings:
             arena = ranking[0].arena
-            ranking += [_judged(task, climber, device) for climber in moved if climber.arena is arena]
+            ranking += [climber for climber in moved if climber.arena is arena]
             ranking.sort(key=lambda climber: -climber.gap)
             del ranking[starts:]
     return [_winner(architecture, ranking[0]) for ranking in rankings]
@@ -112,18 +101,18 @@ def search(
 def _winner(architecture: Architecture, best: _Climber) -> Adversary | None:
     if best.gap < 0:
         return None
-    return Adversary(_unflatten(architecture, best.shares * best.arena.caps), best.sign)
+    return Adversary(split_weights(architecture, best.shares * best.arena.caps), best.sign)
 
 
 def _starts(task: Task[Transformer], problem: Problem, count: int) -> list[_Climber]:
     """By turns, the trained network under a random read-out, and a random network. Each goes after both signs."""
     architecture = task.architecture
     weights = problem.weights
-    caps = _flatten(architecture, {name: np.abs(weight).max() for name, weight in weights.items()})
+    caps = join_weights(architecture, {name: np.abs(weight).max() for name, weight in weights.items()})
     x = problem.contrast.points.reshape(-1, task.span, architecture.dim)
-    arena = _Arena(caps, problem.contrast, task.inputs(x), task.labels(x, np), problem.rng)
-    trained = _flatten(architecture, weights) / np.where(caps > 0, caps, 1)
-    in_readout = _flatten(architecture, {name: name == "readout" for name in weights}) > 0
+    arena = _Arena(caps, problem.contrast, task.inputs(x).astype(np.float32), task.labels(x, np), problem.rng)
+    trained = join_weights(architecture, weights) / np.where(caps > 0, caps, 1)
+    in_readout = join_weights(architecture, {name: name == "readout" for name in weights}) > 0
     starts: list[_Climber] = []
     for group in range(math.ceil(count / 4)):
         shares = problem.rng.uniform(-1, 1, len(caps))
@@ -136,87 +125,23 @@ def _starts(task: Task[Transformer], problem: Problem, count: int) -> list[_Clim
     return starts[:count]
 
 
-def _climb(
-    task: Task[Transformer], climbers: list[_Climber], offsets: list[Floats], stage: Round, device: str
-) -> list[_Climber]:
-    architecture = task.architecture
-    pace = _pace(architecture)
-    # Adam moves every entry at one pace, so an entry that it sees divided by 4 moves 4 times as fast.
-    high = _send(1 / pace, device)
-    low = -high
-    units = _send([climber.arena.caps * pace for climber in climbers], device)
-    start = _send([climber.shares / pace for climber in climbers], device)
-    adam = Adam(start, Schedule(stage.steps, BATCH, stage.rate))
-    weights = {name: start.new_zeros(len(climbers), *shape) for name, shape in architecture.shapes().items()}
-    gradients = {name: torch.zeros_like(weight) for name, weight in weights.items()}
-    padding = start.new_zeros(len(climbers), len(pace) - architecture.parameters)
-    weight_rows = [*(weight.flatten(1) for weight in weights.values()), padding]
-    gradient_rows = [*(gradient.flatten(1) for gradient in gradients.values()), padding]
-    sizes = [row.shape[1] for row in weight_rows]
-    for first in range(0, stage.steps, STEPS_PER_DRAW):
-        steps = slice(first, first + STEPS_PER_DRAW)
-        drawn = [_batches(climber, own[steps]) for climber, own in zip(climbers, offsets, strict=True)]
-        inputs, labels, factors = (_send(np.stack(part, 1), device) for part in zip(*drawn, strict=True))
-        for x, y, factor in zip(inputs, labels, factors, strict=True):
-            torch.split_with_sizes_copy(adam.weights * units, sizes, 1, out=weight_rows)
-            outputs, back = forward_and_back(architecture, weights, x)
-            back(task.loss.gradient(outputs, y, torch) * factor, gradients)
-            gradient = torch.cat(gradient_rows, 1, out=adam.gradient)
-            # A point that lands on a steep step has a huge gradient, which would stall Adam for the rest of the round.
-            gradient /= torch.linalg.vector_norm(gradient, dim=1, keepdim=True).add_(1e-30)
-            adam.step()
-            adam.weights.clamp_(low, high)
-    ends = (adam.weights.cpu().numpy() * pace).clip(-1, 1)
-    return [replace(climber, shares=end) for climber, end in zip(climbers, ends, strict=True)]
-
-
-def _pace(architecture: Architecture) -> Floats:
-    """How fast each entry moves."""
-    last = f"block{len(architecture.blocks) - 1}_"
-    paces = dict.fromkeys(architecture.shapes(), 1.0)
-    for name in ("readout", "readout_bias", last + "gamma2", last + "beta2"):
-        paces[name] = OUTPUT_PACE
-    return _flatten(architecture, paces, fill=1)
-
-
-def _batches(climber: _Climber, offsets: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each step: inputs, labels, and each loss's factor in what Adam lowers."""
+def _planned_climb(climber: _Climber, level: int, steps: int) -> Climb:
+    """Each batch takes one point from each of BATCH stretches of the contrast."""
     arena = climber.arena
     count = len(arena.inputs)
-    places = (np.arange(BATCH) + offsets) * (count / BATCH)
-    chosen = np.minimum(places.astype(np.intp), count - 1)
-    ratio = arena.contrast.at(climber.level)[chosen]
+    places = (np.arange(BATCH) + arena.rng.random((steps, BATCH))) * (count / BATCH)
+    chosen = np.minimum(places.astype(np.int64), count - 1)
+    ratio = arena.contrast.at(level)[chosen]
     ratio -= ratio.mean(1, keepdims=True)  # a constant has no gap, and should add no noise
-    return arena.inputs[chosen], arena.labels[chosen], -climber.sign * ratio[..., None]
+    factors = (-climber.sign * ratio).astype(np.float32)
+    return Climb(arena.caps, climber.shares, arena.inputs, arena.labels, chosen, factors)
 
 
-def _judged(task: Task[Transformer], climber: _Climber, device: str) -> _Climber:
+def _judged(ascent: Ascent, arena: _Arena, shares: Floats) -> _Climber:
     """With its gap on the whole contrast, unsmoothed."""
-    architecture = task.architecture
-    arena = climber.arena
-    arrays = _unflatten(architecture, climber.shares * arena.caps)
-    weights = {name: _send(array[None], device) for name, array in arrays.items()}
-    block_size = max(16, JUDGE_FLOATS // architecture.trainer().floats_per_window())
-    blocks = _send(arena.inputs, device).split(block_size)
-    outputs = torch.cat([forward(architecture, weights, block[None])[0] for block in blocks]).cpu().numpy()
+    outputs = ascent.outputs(shares * arena.caps, arena.inputs)
     with np.errstate(all="ignore"):
-        gap = float((arena.contrast.ratio * task.loss.of(outputs, arena.labels, np)).mean())
+        gap = float((arena.contrast.ratio * ascent.task.loss.of(outputs, arena.labels, np)).mean())
     if not math.isfinite(gap):
-        return replace(climber, gap=-math.inf)
-    return replace(climber, sign=1 if gap > 0 else -1, gap=abs(gap))
-
-
-def _flatten(architecture: Architecture, values: Mapping[str, Any], fill: float = 0) -> Floats:
-    """One row for a network, padded so that its rounding does not depend on its place in a stack."""
-    parts = [np.broadcast_to(values[name], shape).ravel() for name, shape in architecture.shapes().items()]
-    return np.concatenate([*parts, np.full(-architecture.parameters % ALIGN, fill)], dtype=np.float64)
-
-
-def _unflatten(architecture: Architecture, row: Floats) -> dict[str, Floats]:
-    shapes = architecture.shapes()
-    parts = np.split(row, np.cumsum([math.prod(shape) for shape in shapes.values()]))
-    return {name: part.reshape(shape) for (name, shape), part in zip(shapes.items(), parts[:-1], strict=True)}
-
-
-def _send(values: Any, device: str) -> Tensor:
-    return torch.from_numpy(np.array(values, dtype=np.float64)).to(device, torch.float32)
+        return _Climber(arena, shares, sign=1)
+    return _Climber(arena, shares, sign=1 if gap > 0 else -1, gap=abs(gap))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self, TypeGuard
 
 from markovgen.learning.family import Cost, Limits, ModelFamily
+from markovgen.learning.fused.cost import fused_cost
 from markovgen.learning.losses import SmoothLoss
 from markovgen.learning.settings import LearnerSettings, per_block
 from markovgen.learning.shape import Stack
@@ -15,7 +16,6 @@ from markovgen.transformer.architecture import Architecture, Block
 if TYPE_CHECKING:
     from markovgen.transformer.trainer import TransformerTrainer
 
-COMPILED_SHARE = 0.35  # of the time of plain steps
 LARGEST_LOG10 = 100  # a class bound above this is of no use, and its products could overflow
 
 
@@ -50,9 +50,8 @@ class Transformer(Architecture, ModelFamily):
         return TransformerTrainer(self)
 
     def training_cost(self, settings: LearnerSettings, examples: int, replicas: int) -> Cost:
-        passes = 2 * self.window if self.window > 1 else 1
-        plain = self._adam_cost(settings, replicas, block_seconds=5.5e-4, weight_seconds=2.8e-10 * passes)
-        return Cost(COMPILED_SHARE * plain.seconds, plain.memory) if settings.compile else plain
+        attention = sum(self.window * block.heads * (block.d_key + block.d_value) for block in self.blocks)
+        return fused_cost(settings, self.parameters, self.window * (self.parameters + attention), replicas)
 
     def limits(self, weights: Stack) -> Limits | None:
         from markovgen.bounds.derivatives import derivative_bounds

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from markovgen.learning.fused.blueprint import Blueprint
 from markovgen.learning.stacks import Weights, padded
-from markovgen.learning.trainers import Back, StackedTrainer, StackProblem, Steps, warn_uncompiled
+from markovgen.learning.trainers import Back, StackedTrainer
 from markovgen.transformer import fused, network
 from markovgen.transformer.architecture import Architecture
 
@@ -65,8 +66,5 @@ class TransformerTrainer(StackedTrainer[Architecture]):
     def most_on_a_cpu(self) -> int:
         return 16 if self.shape.window > 2 else 32
 
-    def compiled_steps(self, problem: StackProblem) -> Steps | None:
-        if reason := fused.obstacle(self.shape, problem.loss):
-            warn_uncompiled(reason)
-            return None
-        return fused.FusedSteps(self.shape, problem)
+    def blueprint(self) -> Blueprint | None:
+        return fused.blueprint(self.shape)

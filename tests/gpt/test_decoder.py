@@ -9,7 +9,6 @@ import markovgen as mg
 from markovgen.common.windows import windows
 from markovgen.gpt.family import Gpt
 from markovgen.gpt.network import forward
-from markovgen.learning.device import one_thread
 from markovgen.learning.losses import ALL_LOSSES
 from markovgen.learning.network_loss import TrainedModel
 from markovgen.learning.settings import make_schedule
@@ -28,12 +27,6 @@ STOCK_NAMES = {
     "linear2.weight": "output",
     "linear2.bias": "output_bias",
 }
-
-
-@pytest.fixture(autouse=True)
-def on_one_thread():
-    with one_thread():
-        yield
 
 
 def stock_decoder(shape, weights, x):
@@ -118,10 +111,5 @@ def excess_over_the_entropy_rate(seed, symbols, window, n, **settings):
     return cross_entropy / -(truth * np.log(truth)).sum() - 1
 
 
-def test_it_learns_a_short_chain_of_order_two():
-    assert 0 < excess_over_the_entropy_rate(0, symbols=3, window=3, n=8000, steps=250) < 0.03
-
-
-@pytest.mark.slow
 def test_the_defaults_come_within_two_percent_of_the_entropy_rate():
     assert 0 < excess_over_the_entropy_rate(10, symbols=4, window=16, n=16_384) < 0.02

@@ -4,9 +4,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from benchmarks.setups import set_up
+from benchmarks.setups import set_up, without_fused_code
 from markovgen.learning import graphed, training
-from markovgen.learning.device import one_thread
 from markovgen.learning.steps import STEPS_PER_DRAW, Learner
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # or a fallback would pass for a graph
@@ -16,6 +15,7 @@ NET = {"model": "accordion", "hidden": 12, "penalty": 0.02}
 CASES = [
     {},
     {"window": 3, "loss": "cauchy", "penalty": 0.01, "schedule": "three-phase"},
+    {"model": "gpt", "window": 3, "hidden": 8},
     NET | {"regulariser": "complexity"},
     NET | {"regulariser": "f1-product", "loss": "euclidean"},
     {"model": "fully-connected", "hidden": 12, "loss": "hinge", "target": "matern", "dim": 3},
@@ -43,7 +43,8 @@ class Recording(TorchDispatchMode):
     def replay(self):
         for function, arguments, keywords, outputs in self.operations:
             for output, value in zip(outputs, tree_leaves(function(*arguments, **keywords)), strict=False):
-                output.copy_(value)
+                if output is not None:  # a backward operation leaves out the gradients that nobody asked for
+                    output.copy_(value)
 
 
 class Recorder:
@@ -65,10 +66,9 @@ class NoCapture(Recorder):
         return step
 
 
-@one_thread()
 def trained(graphs=None, device="cpu", advance=lambda done: None, **settings):
     setup = set_up(**{"steps": STEPS_PER_DRAW + 7, "batch": 16, "learning_rate": 1e-3, **settings})
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, without_fused_code():
         if graphs:
             patch.setattr(training, "GRAPHED", (device,))
             patch.setattr(graphed, "CudaGraphs", graphs)

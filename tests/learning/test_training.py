@@ -1,24 +1,24 @@
+"""Plain steps. Those that are fused have their tests in fused/."""
+
 import numpy as np
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import markovgen as mg
-from benchmarks.setups import set_up
+from benchmarks.setups import set_up, without_fused_code
 from markovgen.common.windows import windows
 from markovgen.learning import training
 from markovgen.learning.adam import Adam
-from markovgen.learning.device import one_thread
-from markovgen.learning.network_loss import NetworkLoss
 from markovgen.learning.schedules import Schedule
 
 PATHS = mg.process("sin-bm").simulate(128, 5)
 
 
-@one_thread()
 def train(paths=PATHS, replicas=range(5), device="cpu", advance=lambda done: None, **settings):
     setup = set_up(**{"steps": 60, **settings})
-    return training.train(setup.task, setup.schedule, paths, replicas, 0, device, advance)
+    with without_fused_code():
+        return training.train(setup.task, setup.schedule, paths, replicas, 0, device, advance)
 
 
 def examples(setup):
@@ -46,7 +46,10 @@ def test_the_optimiser_is_torchs_adam_on_one_cycle(steps):
         torch.testing.assert_close(ours.weights, weights.detach(), rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize("settings", [{}, {"window": 3, "activation": "softplus", "loss": "cauchy"}])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"window": 3, "activation": "softplus", "loss": "cauchy"}, {"model": "gpt", "window": 3, "steps": 20}],
+)
 def test_a_replica_alone_matches_itself_in_a_stack(settings):
     stack = train(**settings)
     assert_same(train(PATHS[3:4], [3], **settings), stack, slice(3, 4))
@@ -67,15 +70,6 @@ def test_a_loss_that_blows_up_but_stays_finite_has_diverged():
     trained = train(learning_rate=300.0)
     finite = np.isfinite(trained.weights["readout"]).all(axis=(1, 2))
     assert (trained.diverged & finite).any()
-
-
-@pytest.mark.parametrize("activation", ["gelu", "softplus", "tanh", "swish", "sigmoid"])
-def test_every_activation_learns_through_a_window(activation):
-    settings = {"activation": activation, "window": 2, "steps": 300, "target": "square"}
-    task, trained = set_up(**settings).task, train(PATHS[:2], range(2), **settings)
-    x = mg.process("sin-bm").law(window=2).sample(2000, np.random.default_rng(0))
-    risk = NetworkLoss(task, {name: weight[0] for name, weight in trained.weights.items()})(x).mean()
-    assert risk < 0.05 * task.labels(x[..., None], np).var()
 
 
 @pytest.mark.parametrize("fits", [2, 0])

@@ -1,4 +1,5 @@
 import math
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import wasserstein_distance
 
-from benchmarks.setups import set_up
+from benchmarks.setups import set_up, without_fused_code
+from markovgen.certificates.held_out.scorer import TRAINED
 from markovgen.common.windows import window_points
 from markovgen.learning.network_loss import NetworkLoss
 from markovgen.runs.data.chain_sample import ChainSample
@@ -127,24 +129,39 @@ def test_it_beats_the_trained_network_in_every_setting(settings, kinds):
     assert {gap.kind for gap in gaps.values()} == kinds
     for (scenario, _), gap in gaps.items():
         score = scores[scenario.n, 0]
-        assert gap.value - 4 * gap.error > 2 * abs(score.future_risks[scenario].value - score.empirical_risk)
+        assert gap.value - 4 * gap.error > 2 * abs(score.future_risks[scenario][TRAINED].value - score.empirical_risk)
         assert gap == gaps[replace(scenario, s=1), 0]
 
 
-def test_a_gap_depends_on_the_seed_but_not_on_jobs_or_on_the_other_networks(monkeypatch):
+@pytest.mark.parametrize("steps", [nullcontext, without_fused_code])
+def test_a_gap_depends_on_the_seed_but_not_on_jobs_or_on_the_other_networks(monkeypatch, steps):
     (context, paths, weights, scenarios), _ = trained(replicas=3)
-    gaps = adversarial_gaps(context, paths, weights, scenarios, SHORT)
     reseeded = replace(context, settings=replace(context.settings, seed=1))
-    assert adversarial_gaps(reseeded, paths, weights, scenarios, SHORT) != gaps
-    monkeypatch.setattr(adversaries, "CHUNK", 1)
-    assert adversarial_gaps(replace(context, jobs=2), paths, weights, scenarios, SHORT) == gaps
+    with steps():
+        gaps = adversarial_gaps(context, paths, weights, scenarios, SHORT)
+        assert adversarial_gaps(reseeded, paths, weights, scenarios, SHORT) != gaps
+        monkeypatch.setattr(adversaries, "CHUNK", 1)
+        assert adversarial_gaps(replace(context, jobs=2), paths, weights, scenarios, SHORT) == gaps
+
+
+@pytest.mark.parametrize("settings", [{}, {"window": 3, "heads": 2, "loss": "cauchy", "activation": "swish"}])
+def test_a_short_search_finds_the_same_network_by_fused_and_by_plain_steps(winners, settings):
+    arguments, _ = trained(**settings)
+    rounds = Round(4, 8, 0.1, (4,)), Round(2, 4, 0.02, (5,))
+    adversarial_gaps(*arguments, rounds)
+    with without_fused_code():
+        adversarial_gaps(*arguments, rounds)
+    fused, plain = winners
+    assert fused.sign == plain.sign
+    for name, weight in fused.weights.items():
+        np.testing.assert_allclose(weight, plain.weights[name], rtol=0, atol=1e-3 * np.abs(weight).max())
 
 
 @pytest.mark.parametrize("failure", ["overflow", "wrong sign", "not finite"])
 def test_a_failed_search_leaves_the_gap_of_the_trained_network(monkeypatch, failure):
     (context, paths, weights, scenarios), scores = trained(window=4)
     score, own = scores[200, 0], weights[200, 0]
-    signed = score.future_risks[scenarios[0]].value - score.empirical_risk
+    signed = score.future_risks[scenarios[0]][TRAINED].value - score.empirical_risk
     if failure == "overflow":  # in float32, but not in the float64 of the trained network's own score
         own = own | {name: own[name] * 1e25 for name in ("readout", "block1_gamma2")}
         loss = NetworkLoss(context.task, own)

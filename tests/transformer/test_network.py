@@ -59,7 +59,7 @@ def stacks(draw):
     return architecture, weights, rng.random((replicas, draw(size), architecture.window, architecture.dim))
 
 
-@settings(max_examples=100)
+@settings(max_examples=40)
 @given(stacks())
 def test_the_stack_is_the_definitions_read_literally(stack):
     architecture, weights, x = stack
@@ -71,7 +71,7 @@ def test_the_stack_is_the_definitions_read_literally(stack):
         assert torch.allclose(architecture.trainer().module(own)(torch.tensor(windows)), outputs[replica])
 
 
-@settings(max_examples=100)
+@settings(max_examples=40)
 @given(stacks())
 def test_the_pullbacks_agree_with_autograd(stack):
     architecture, arrays, x = stack

@@ -13,6 +13,7 @@ from markovgen.learning.device import one_thread
 from markovgen.learning.network_loss import NetworkLoss
 from markovgen.learning.risks import Risk, expected_loss, sample_mean
 from markovgen.learning.shape import Stack
+from markovgen.learning.training import fused_network
 from markovgen.runs.checks.networks import STANDARD_ERRORS
 from markovgen.runs.records import Row, Scenario
 from markovgen.runs.stages.context import ChainContext
@@ -27,7 +28,7 @@ from simulators.laws import Law, Quadrature
 from simulators.streams import generator
 from simulators.threads import chunks, map_threads
 
-CHUNK = 8  # searches that share their stacks
+CHUNK = 8  # searches that share their stacks, where steps are not fused
 QUANTILES = 2**14
 SAMPLES_PER_STATE = 8
 FEWEST_SAMPLES = 2**13
@@ -104,7 +105,8 @@ def adversarial_gaps(
             advance(1)
         return gaps
 
-    parts = map_threads(solve, chunks(len(cases), CHUNK), context.torch_jobs)
+    together = 1 if fused_network(task, context.device) else CHUNK
+    parts = map_threads(solve, chunks(len(cases), together), context.torch_jobs)
     gaps = dict(zip(cases, (gap for part in parts for gap in part), strict=True))
     return {key: gaps[case] for key, case in case_of.items()}
 
