@@ -26,6 +26,7 @@ NAMES = (
     "held_out",
     "simulation",
     "finite",
+    "tokens",
     "matern",
     "distances",
     "derivatives",

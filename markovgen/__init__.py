@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from markovgen.bounds.derivatives import derivative_bounds
     from markovgen.bounds.distance import distance_bound
     from markovgen.certificates.held_out.entry import certify_losses
+    from markovgen.certificates.unknown_chain.estimate import estimate_mixing
     from markovgen.composition.matern import matern_function
     from markovgen.distances.smooth import smooth_distance
     from markovgen.findings.report import write_report
@@ -34,6 +35,7 @@ __all__ = [
     "certify_losses",
     "derivative_bounds",
     "distance_bound",
+    "estimate_mixing",
     "evaluate",
     "future_loss_range",
     "load_audit",
@@ -59,6 +61,7 @@ _HOMES = {
     "certify_losses": "markovgen.certificates.held_out.entry",
     "derivative_bounds": "markovgen.bounds.derivatives",
     "distance_bound": "markovgen.bounds.distance",
+    "estimate_mixing": "markovgen.certificates.unknown_chain.estimate",
     "evaluate": "markovgen.runs.evaluation.evaluate",
     "future_loss_range": "markovgen.audits.loss_range",
     "load_audit": "markovgen.audits.entry",

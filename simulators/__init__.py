@@ -19,6 +19,7 @@ PROCESSES: Registry[type[Process]] = Registry(
         "gibbs-beta": "simulators.catalogue.beta:GibbsBeta",
         "double-well": "simulators.catalogue.folded:DoubleWell",
         "finite": "simulators.catalogue.finite:Finite",
+        "tokens": "simulators.catalogue.tokens:Tokens",
         "iid": "simulators.catalogue.beta:IID",
         "sigmoid-bm": "simulators.catalogue.sigmoid_bm:SigmoidBM",
         "rotation": "simulators.catalogue.rotation:Rotation",

@@ -83,6 +83,7 @@ class Process(Viewable, ABC):
     dim: int
     breaks: str | None = None  # for a control, the assumption that it breaks, as a sentence
     markov = True  # whether X_n alone gives the law of the future, as a conditional law needs
+    free_dim = True  # whether it exists in every dimension, whatever its other parameters
     bounded = True  # whether its states lie in the cube. If not, it has no constants
     made_with: dict[str, Any] | None = None  # the arguments of the function in a user's file that made it
 

@@ -42,7 +42,7 @@ def entry(low: float, high: float, verdict: str) -> str:
 def main(n: int) -> None:
     print(f"| N = {n} | {' | '.join(SHAPES)} |\n{'|---' * (1 + len(SHAPES))}|")
     on_the_line = []
-    for name in PROCESSES:
+    for name in (name for name, kind in PROCESSES.items() if kind.free_dim):
         row = [measure(mg.process(name, dim=dim), n, window, paths) for dim, window, paths in SHAPES.values()]
         label = f"`{name}`"
         if mg.process(name).breaks is None:

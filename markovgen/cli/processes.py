@@ -32,7 +32,7 @@ _LEGEND = (
 
 def processes(
     name: Annotated[str | None, typer.Argument(help="Show only this process.", show_default=False)] = None,
-    dim: Annotated[int, typer.Option(help="The dimension of one state.")] = 1,
+    dim: Annotated[int | None, typer.Option(help="The dimension of one state; 1 by default, where it is free.")] = None,
     param: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="A parameter of the named process.")
     ] = None,
@@ -47,8 +47,11 @@ def processes(
         raise InputError("--param needs a process, as in: markovgen processes sin-bm --param sigma=0.5")
     if "dim" in parameters:
         raise InputError("the dimension is not a --param; set it with --dim")
-    names = simulators.PROCESSES if name is None else [name]
-    chosen = [simulators.process(each, dim=dim, **parameters) for each in names]
+    sized = {} if dim is None else {"dim": dim}
+    if name is None:
+        chosen = [kind(**sized) if kind.free_dim else kind() for kind in simulators.PROCESSES.values()]
+    else:
+        chosen = [simulators.process(name, **sized, **parameters)]
     if as_json:
         print(json.dumps({"format": 1, "processes": [_as_json(each) for each in chosen]}, allow_nan=False))
     else:
@@ -64,7 +67,7 @@ def _as_json(process: simulators.Process) -> Json:
         "constants": {name: asdict(each) if each else None for name, each in _constants(process).items()},
         "reversible": None if process.breaks else process.constants.reversible,
         "assumptions": _assumptions(process),
-        "conditional_future": process.markov,
+        "conditional_future": process.markov or process.name == "tokens",  # which reads a whole context
         "breaks": process.breaks,
     }
 

@@ -12,7 +12,7 @@ from markovgen.common.folder import REPORT
 from markovgen.common.strict_json import dumps
 from markovgen.pages.numbers import number
 from markovgen.runs.document import RunDocument
-from markovgen.runs.page import headline, words
+from markovgen.runs.page import headline, tokens, words
 from markovgen.runs.page.summary import Summary, series
 
 EMPTY = {"", number(None)}
@@ -68,6 +68,7 @@ def _entries(summary: Summary, with_error: bool) -> dict[str, str]:
         "N": str(summary.n),
         "train risk": number(summary.training_risk),
         "future risk": number(summary.future_risk),
+        "excess": number(tokens.excess_risk(summary)),
         "gap": number(summary.gap),
         "± error": number(summary.future_risk_error) if with_error else "",
         "gap bound": _bound(summary.bound, summary.vacuous),

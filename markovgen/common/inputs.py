@@ -40,5 +40,6 @@ def source_digest(file_digests: Iterable[str]) -> str:
 
 def document_inputs(document: Json) -> Inputs:
     """Of a run or an audit, which do not record where their file was."""
-    file = document.get("source") or document["settings"].get("table")
+    settings = document["settings"]
+    file = document.get("source") or settings.get("table") or settings.get("sequence")
     return Inputs(names=[Path(file).name] if file else [])

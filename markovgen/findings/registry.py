@@ -11,6 +11,7 @@ from markovgen.findings.analyses import (
     phases,
     rates,
     theorem,
+    tokens,
     transient,
 )
 from markovgen.findings.answer import Analysis
@@ -28,6 +29,7 @@ COMPOSITION_ANALYSES: dict[str, Analysis] = {
 }
 ANALYSES: dict[str, Analysis] = {
     **COMPOSITION_ANALYSES,
+    "tokens": tokens.ANALYSIS,
     "controls": controls.ANALYSIS,
     "dependence": dependence.ANALYSIS,
     "phases": phases.ANALYSIS,

@@ -51,8 +51,8 @@ class RunPlan:
 def plan_run(**given: Any) -> RunPlan:
     for name in given:
         check_choice("setting", name, DECLARED)
-    family = family_of(given.get("model", RunSettings.model))
     source = next(each for each in reversed(list(DATA_SOURCES.values())) if each.claims(given))
+    family = family_of(given.get("model", source.usual_model))
     if given.get("activation") == "relu" and "transformer" not in family.scopes:
         del given["activation"]  # true of the second paper's models, though no choice of the transformer's
     defaults = _defaults(given, family, source)
@@ -77,7 +77,7 @@ def check_machine(device: object, jobs: object) -> None:
 
 def _defaults(given: Mapping[str, Any], family: type[ModelFamily], source: type[DataSource]) -> dict[str, Any]:
     """What the model and the data bring. A sweep's keys depend on these, so a change recomputes stored cells."""
-    defaults = {**family.defaults, **source.defaults(given)}
+    defaults = {"model": source.usual_model, **family.defaults, **source.defaults(given)}
     decay = defaults.pop("penalty", USUAL_DECAY)
     if given.get("distances", defaults.get("distances")) is False:
         defaults["checks"] = ("gap",)
@@ -100,14 +100,12 @@ def _check_sizes(plan: RunPlan) -> None:
         ("--risk-samples × --window × --dim", settings.risk_samples * plan.inputs, MAX_STORED),
         ("the number of weights in all networks", networks * architecture.parameters, MAX_STORED),
         ("the number of rows", networks * len(settings.t) * len(settings.s) * len(settings.future), MAX_ROWS),
-        (
-            "the number of partials up to order --s",
-            math.comb(plan.inputs + settings.s[-1], plan.inputs) - 1,
-            MAX_PARTIALS,
-        ),
     )
     for what, size, limit in sizes:
         check_size(what, size, limit)
+    if settings.s[-1] > 1:
+        partials = math.comb(plan.inputs + settings.s[-1], plan.inputs) - 1
+        check_size("the number of partials up to order --s", partials, MAX_PARTIALS)
 
 
 def _warn_of_unused(plan: RunPlan, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:

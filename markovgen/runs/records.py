@@ -8,6 +8,7 @@ from markovgen.common.documents import inline
 from markovgen.composition.measures import BlockSpectra, KernelChoice, ReluNorms
 from markovgen.composition.targets import PredictedRates
 from markovgen.learning.risks import Risk
+from markovgen.runs.tokens.records import ExcessRisks, MixingFacts, TokenResults
 from simulators.base import Constants
 from simulators.custom.contraction import Contraction
 
@@ -120,6 +121,8 @@ class Row:
     invariance: Invariance | None = inline()
     kernel: KernelChoice | None = inline()
     relu: ReluNorms | None = inline()
+    excess: ExcessRisks | None = inline()
+    mixing: MixingFacts | None = inline()
 
     @property
     def scenario(self) -> Scenario:
@@ -252,3 +255,4 @@ class Examination:
     forecast: Decomposition | None = None
     path_length: PathLength | None = None
     predicted: PredictedRates | None = None
+    tokens: TokenResults | None = inline()

@@ -21,7 +21,9 @@ MODELS: Registry[Any] = Registry(
 DATA_SOURCES: Registry[Any] = Registry(
     {
         "chain": "markovgen.runs.data.chain:ChainSource",
+        "tokens": "markovgen.runs.data.tokens:TokenSource",
         "table": "markovgen.runs.data.table:TableSource",
+        "sequence": "markovgen.runs.data.sequence:SequenceSource",
     }
 )
 

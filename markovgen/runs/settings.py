@@ -25,6 +25,7 @@ from markovgen.learning.settings import TRAINING, LearnerSettings, check_block_s
 from markovgen.learning.targets import TARGETS
 from markovgen.runs.registries import CHECKS
 from simulators.base import FUTURES, MAX_DIM, MAX_WINDOW
+from simulators.contexts import MAX_ORDER as MAX_CHAIN_ORDER
 from simulators.errors import InputError, check_int, check_time
 from simulators.streams import MAX_SEED
 
@@ -66,6 +67,22 @@ class RunSettings(LearnerSettings):
     holdout: str = setting(
         "random", choice(("random", "last")), "The table's test quarter: random or last.", DATA, "table"
     )
+    # A file, or the symbols themselves.
+    sequence: Any = setting(
+        None, CHECKED_BY_ITS_USER, "Predict the symbols in this file, in place of a process.", DATA, "sequence"
+    )
+    order: int | None = setting(
+        None, optional(whole(0, MAX_CHAIN_ORDER)), "The Markov order that you state for it.", DATA, "sequence"
+    )
+    alphabet: Any = setting(
+        None, CHECKED_BY_ITS_USER, "As in ACGT, sun,rain or 27; by default the symbols that occur.", DATA, "sequence"
+    )
+    split: str = setting(
+        "auto", choice(("auto", "characters", "words")), "Its symbols: characters, words or auto.", DATA, "sequence"
+    )
+    column: str | int | None = setting(
+        None, CHECKED_BY_ITS_USER, "If it is a table, the column of symbols.", DATA, "sequence"
+    )
 
     t: tuple[float, ...] = setting(
         (math.inf,), ascending(TIME), "Future times, none below the largest N.", BOUND, "chain"
@@ -87,6 +104,10 @@ class RunSettings(LearnerSettings):
         BOUND,
         "path",
     )
+    mixing: str = setting(
+        "known", choice(("known", "path")), "For symbols, the mixing bound: known, or from the path.", BOUND, "symbols"
+    )
+    beta: float = setting(1.0, real(1e-6, 10**6), "For symbols, what the baselines add to a count.", BOUND, "symbols")
     assume_kappa: float | None = setting(
         None, optional(real(0, 1, open_high=True)), "Test this κ in place of the true.", BOUND, "cube"
     )

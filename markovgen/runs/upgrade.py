@@ -43,6 +43,14 @@ LATER_ROW: Json = dict.fromkeys(
     )
 )
 
+# And those from before next-symbol prediction, by the lack of these.
+SYMBOL_SETTINGS: Json = {
+    **dict.fromkeys(("sequence", "order", "alphabet", "column")),
+    "split": "auto",
+    "mixing": "known",
+    "beta": 1.0,
+}
+
 
 def upgraded(stored: Json) -> Json:
     """A copy with today's fields. Whatever is malformed is left for the reader to name."""
@@ -52,6 +60,10 @@ def upgraded(stored: Json) -> Json:
     if isinstance(stored.get("settings"), dict) and LATER_SETTINGS.keys().isdisjoint(stored["settings"]):
         stored = _filled_in(stored, settings=LATER_SETTINGS, rows=LATER_ROW)
         stored = _filled_in(stored, settings={"compile": False})  # some of those runs lack this setting too
+    if isinstance(stored.get("settings"), dict) and SYMBOL_SETTINGS.keys().isdisjoint(stored["settings"]):
+        stored = _filled_in(stored, settings=SYMBOL_SETTINGS)
+        if isinstance(unused := stored.get("unused_settings"), list):
+            stored["unused_settings"] = [*unused, *SYMBOL_SETTINGS]
     return _filled_in(stored, process={"own": False, "bounded": True})
 
 

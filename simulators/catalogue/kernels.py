@@ -111,10 +111,10 @@ def fractional_path(values: Floats, start: Floats, ratios: Floats, weights: Floa
 @kernel
 def alias_tables(matrix: Floats) -> tuple[Floats, Indices]:
     """Walker's alias method (Vose, 1991): from row i, pick a slot j evenly; keep it with `keep`, else take `alias`."""
-    size = len(matrix)
+    size = matrix.shape[1]
     keep = matrix * size
-    alias = np.empty((size, size), np.int32)
-    for i in range(size):
+    alias = np.empty(matrix.shape, np.int32)
+    for i in range(len(matrix)):
         alias[i] = matrix[i].argmax()
         small = [j for j in range(size) if keep[i, j] < 1]
         large = [j for j in range(size) if keep[i, j] >= 1]
@@ -146,3 +146,23 @@ def finite_paths(
             for j in range(path.shape[1]):
                 path[i, j] = points[here, j]
         states[p] = here
+
+
+@kernel
+def token_paths(paths: Floats, first: int, uniforms: Floats, contexts: Indices, keep: Floats, alias: Indices) -> None:
+    """The same for one-hot symbols, whose row is that of their context."""
+    count, symbols = keep.shape
+    shifted = (np.arange(count) * symbols % count).astype(np.uint64)  # a table is faster than a division
+    for p in range(len(paths)):
+        path = paths[p, first : first + uniforms.shape[1]]
+        path.reshape(-1)[:] = 0.0
+        here = np.uint64(contexts[p])
+        for i in range(uniforms.shape[1]):
+            scaled = uniforms[p, i] * symbols
+            slot = min(int(scaled), symbols - 1)
+            other = np.uint64(alias[here, np.uint64(slot)])
+            kept = scaled - slot < keep[here, np.uint64(slot)]
+            symbol = other + np.uint64(kept) * (np.uint64(slot) - other)
+            path[i, symbol] = 1.0
+            here = shifted[here] + symbol
+        contexts[p] = here

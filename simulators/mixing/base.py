@@ -14,6 +14,8 @@ from simulators.errors import InputError
 from simulators.provenance import Provenance
 from simulators.user_calls import helpers_of
 
+MIXED = 0.25  # the total variation that defines a mixing time
+
 
 class Mixing(ABC):
     """Given the path up to any time n, how far the law of (X_{n+k}, X_{n+k+1}, …) is from the stationary one.
@@ -21,7 +23,7 @@ class Mixing(ABC):
     Each method takes rising whole lags k ≥ 1, as floats, and returns a bound in [0, 1] for each.
     """
 
-    kind: Provenance = "proved"
+    kind = "proved"  # or "assumed", or for one from a path, what it assumes
     delta = 0.0  # the chance that the bound itself is wrong. It is part of a certificate's δ
     from_the_path = False  # whether it was estimated from data that may include the held-out stretch
 
@@ -41,9 +43,27 @@ class Mixing(ABC):
         """If it depends on X_n: one that holds at `steps` times of a path, except with a chance of `delta`."""
         return self
 
+    def for_planning(self, training_states: Floats) -> "Mixing | None":
+        """A stand-in for choosing bets, which owes nothing to later states. None if there is no useful one."""
+        return None if self.from_the_path else self.given(training_states)
+
     def doubts(self) -> str:
         """Why the bound says little, if there is more to tell than that the chain is slow."""
         return ""
+
+    def mixing_time_within(self, longest: int) -> int | None:
+        """A lag up to `longest` with a total variation of at most 1/4: the first, unless the bound rises somewhere."""
+        too_short = 0
+        enough = longest
+        if self.total_variation(np.array([float(longest)]))[0] > MIXED:
+            return None
+        while enough - too_short > 1:
+            middle = (too_short + enough) // 2
+            if self.total_variation(np.array([float(middle)]))[0] <= MIXED:
+                enough = middle
+            else:
+                too_short = middle
+        return enough
 
 
 class Independent(Mixing):

@@ -80,9 +80,9 @@ def test_a_false_kappa_is_not_propped_up_by_the_true_variances():
     st.sampled_from(list(PROCESSES)), st.integers(1, 2), st.integers(1, 2), st.integers(2, 10**9), st.floats(1e-9, 1)
 )
 def test_the_variance_aware_bound_is_never_the_larger(name, dim, window, n, delta):
+    process = mg.process(name, dim=dim if PROCESSES[name].free_dim else 2)
     new, old = (
-        mg.distance_bound(mg.process(name, dim=dim), n, delta=delta, window=window, variance_aware=aware)
-        for aware in (True, False)
+        mg.distance_bound(process, n, delta=delta, window=window, variance_aware=aware) for aware in (True, False)
     )
     assert new.value <= old.value
     assert new.concentration >= 0

@@ -128,9 +128,10 @@ def test_each_study_is_valid_and_has_its_report(study, tmp_path):
 
 @pytest.mark.parametrize("name", PROCESSES)
 def test_every_process_runs_through_the_main_job(run_cli, name):
-    status, document = run_cli("--process", name, "--steps", "2", "--out", "out")
+    size = () if PROCESSES[name].free_dim else ("--dim", "2", "--target", "sine", "--checks", "duality,transient,gap")
+    status, document = run_cli("--process", name, *size, "--steps", "2", "--out", "out")
     broken = document["process"]["breaks"]
     assert status == bool(broken)
-    kind = "assumed" if broken else "numerical" if name in ("double-well", "finite") else "certified"
+    kind = "assumed" if broken else "numerical" if name in ("double-well", "finite", "tokens") else "certified"
     assert {row["bound_kind"] for row in document["rows"]} == {kind}
     assert not broken or broken in Path("out/report.html").read_text(encoding="utf-8")

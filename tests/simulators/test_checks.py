@@ -19,7 +19,7 @@ from markovgen.runs.stages.transients import measure_transients
 from simulators import PROCESSES
 
 CONTROLS = ["sigmoid-bm", "rotation", "fgn"]
-VALID = [name for name in PROCESSES if name not in CONTROLS]
+VALID = [name for name, kind in PROCESSES.items() if kind.free_dim and name not in CONTROLS]
 
 
 def transient(process, kappa=None):
@@ -141,7 +141,7 @@ def test_the_covariance_series_is_summed_exactly(kappa):
 @settings(max_examples=10)
 @given(st.sampled_from(list(PROCESSES)), st.integers(1, 4), st.integers(1, 3), st.integers(1, 4), st.integers(3, 10**9))
 def test_the_bound_exists_everywhere_and_moves_the_right_way(name, dim, window, s, n):
-    process = mg.process(name, dim=dim)
+    process = mg.process(name, dim=dim) if PROCESSES[name].free_dim else mg.process(name, symbols=2, order=1)
 
     def bound(n=n, s=s, **options):
         return mg.distance_bound(process, n, s=s, window=window, **options).value

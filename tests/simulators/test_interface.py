@@ -31,6 +31,8 @@ def test_more_paths_longer_paths_and_threads_change_no_draw(name):
 
 @given(st.sampled_from(list(PROCESSES)), st.integers(1, 3), st.integers(0, 2**63 - 1))
 def test_parameters_make_the_process_again(name, dim, seed):
+    if not PROCESSES[name].free_dim:
+        dim += 1  # there are at least two symbols
     process = mg.process(name, dim=dim)
     process = process.started_at(process.simulate(3, seed=seed)[0, -1])
     through_json = mg.process(name, dim=dim, **json.loads(json.dumps(process.parameters, allow_nan=False)))
@@ -112,6 +114,15 @@ def test_the_table_shows_a_process_with_its_parameters(capsys):
     assert {"0.7", "none", "numerical;"} <= set(capsys.readouterr().out.split())
     assert invoke(["processes", "--dim", "2"]) == 0
     assert set(PROCESSES) <= set(capsys.readouterr().out.split())
+
+
+def test_a_process_whose_dimension_is_not_free_is_listed_with_its_own(capsys):
+    def dims(*arguments):
+        assert invoke(["processes", "--json", *arguments]) == 0
+        return {entry["name"]: entry["dim"] for entry in json.loads(capsys.readouterr().out)["processes"]}
+
+    assert dims("--dim", "1") == dims() == dict.fromkeys(PROCESSES, 1) | {"tokens": 4}
+    assert dims("tokens", "--dim", "3") == dims("tokens", "--param", "symbols=3") == {"tokens": 3}
 
 
 def test_the_listing_refuses_bad_input(refusal):

@@ -8,6 +8,7 @@ import numpy as np
 from markovgen.certificates.held_out.bets import Planner
 from markovgen.certificates.held_out.lags import LagTable
 from markovgen.certificates.held_out.wealth import upper_end
+from markovgen.certificates.unknown_chain.estimate import PREMISES
 from markovgen.pages.numbers import confidence, number, rounded
 from markovgen.pages.views import View, Viewable, view
 from simulators.arrays import Floats
@@ -18,7 +19,7 @@ ROUNDING = 1 + 1e-6  # a sum of 10⁷ losses loses under a part in 10⁸
 LEAST_GAIN = 0.2  # a bound that goes less of the way from the largest loss to the mean one is not worth stating
 STRAY_SHARE = 0.01  # of δ, for the chance that a chain with no worst state strays far
 # How a sentence begins that states a bound with each label.
-STANDINGS = {"certified": "Certified:", "assumed": "If the stated mixing bound holds, then"}
+STANDINGS = {"certified": "Certified:", "assumed": "If the stated mixing bound holds, then", **PREMISES}
 
 
 @dataclass(frozen=True, repr=False)

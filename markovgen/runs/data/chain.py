@@ -31,7 +31,11 @@ class ChainSource(DataSource):
     def __init__(self, settings: RunSettings) -> None:
         if settings.label is not None:
             raise InputError("--label names a column of a table; give --table too")
-        self.process = process = _make_process(settings)
+        self.process = process = make_process(settings)
+        if is_tokens(process) and isinstance(settings.process, str) and settings.process != "tokens":
+            raise InputError("the process tokens cannot come from a file; write --process tokens --param matrix=…")
+        if settings.mixing == "path":
+            raise InputError("--mixing path needs symbols; use --process tokens with --target next, or a --sequence")
         if "conditional" in settings.future and not process.markov:
             raise InputError(f"the last state of {process.name} does not give its future; use --future marginal")
         check_size("--window × --dim", settings.span * process.dim, MAX_INPUTS)
@@ -123,7 +127,14 @@ class ChainSource(DataSource):
         return kind(ChainContext(**vars(context), process=self.process, task=self.task(context.objective)))
 
 
-def _make_process(settings: RunSettings) -> simulators.Process:
+def is_tokens(process: object) -> bool:
+    """Whether it is the catalogue's process of that name, or the name."""
+    if isinstance(process, simulators.Process):
+        return process.name == "tokens" and isinstance(process, simulators.PROCESSES["tokens"])
+    return isinstance(process, str) and process == "tokens"
+
+
+def make_process(settings: RunSettings) -> simulators.Process:
     process = settings.process
     if isinstance(process, simulators.Process):
         if settings.param or settings.dim not in (None, process.dim):

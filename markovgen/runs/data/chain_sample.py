@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from markovgen.certificates.held_out.certificate import Certifier, HeldOutCertificate, bound_at, for_an_unseen_path
+from markovgen.certificates.held_out.certificate import Certifier, for_an_unseen_path
 from markovgen.certificates.held_out.scorer import Scorer
 from markovgen.certificates.network import LossFacts
 from markovgen.common.seeds import Purpose
@@ -112,14 +112,6 @@ class ChainSample(Sample):
             mixing = for_an_unseen_path(self._mixing, count, settings.delta)
             self._certifiers[n] = Certifier(mixing, count, settings.span, settings.delta)
         return self._certifiers[n]
-
-    def held_out_bound(
-        self, certificate: HeldOutCertificate, certifier: Certifier, scenario: Scenario, replica: int
-    ) -> float:
-        first_state = scenario.t - certifier.span + 1
-        if scenario.future == "conditional":
-            return bound_at(certificate, certifier.mixing, first_state - scenario.n)
-        return bound_at(certificate, certifier.mixing, first_state)
 
     def loss_suprema(self, scores: Mapping[NetworkKey, Score]) -> dict[NetworkKey, float]:
         self._facts = study_losses(self.context, scores)

@@ -63,13 +63,13 @@ def load_table(table: object, label: object) -> LabelledTable:
     if not isinstance(label, str | int):
         raise InputError("--table needs --label, the name or number of the column that holds the classes")
     file = Path(table).expanduser()
-    labelled = _read(file, label, _version(file))
+    labelled = _read(file, label, file_version(file))
     for message in labelled.warnings:
         warnings.warn(message, stacklevel=1)
     return labelled
 
 
-def _version(file: Path) -> object:
+def file_version(file: Path) -> object:
     """What tells this content of the file from any other. The reader explains a file that cannot be read."""
     try:
         if file.is_file():

@@ -24,6 +24,7 @@ class DataSource(ABC):
     """The constructor refuses what is wrong with the data, and sets the attributes below."""
 
     scopes: frozenset[str]  # of the settings that it reads
+    usual_model: str = RunSettings.model
     name: str
     dim: int  # of one state
     outputs: int  # of one label

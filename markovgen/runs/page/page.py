@@ -9,7 +9,7 @@ from markovgen.common.documents import to_json
 from markovgen.pages.numbers import confidence, number
 from markovgen.pages.parts import Figures, Page, Panel, Paragraph, Part, Section
 from markovgen.runs.document import RunDocument
-from markovgen.runs.page import figures, headline, slack, tables, words
+from markovgen.runs.page import figures, headline, slack, tables, tokens, words
 from markovgen.runs.page.summary import Summary, series
 from simulators.arrays import Floats
 
@@ -24,6 +24,7 @@ def run_page(document: RunDocument, path: Floats) -> Page:
     everything = series(document)
     parts = {
         "Risk, gap and bounds": _bounds(document, everything),
+        "Predicting the next symbol": tokens.section(document),
         "Checks": tables.checks(document),
         "Complexity and singular values": _complexity(document, everything),
         "The data": _data(document, path),

@@ -120,10 +120,12 @@ def series(document: RunDocument) -> dict[str, list[Summary]]:
     for row in document.rows:
         rows_of[row.scenario].append(row)
     distances = {each.scenario: each for each in document.distances}
+    is_a_process = document.process.constants or not document.process.bounded
+    held_out = "symbols" if document.tokens else "rows"
     titled = defaultdict(list)
     for scenario, rows in rows_of.items():
         live = [row for row in rows if not row.diverged]
-        title = _title(scenario) if distances or not document.process.bounded else "on the rows held out"
+        title = _title(scenario) if is_a_process else f"on the {held_out} held out"
         titled[title].append(Summary(scenario.n, scenario.t, scenario.s, live, distances.get(scenario)))
     return dict(titled)
 

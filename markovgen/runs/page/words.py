@@ -9,6 +9,7 @@ from markovgen.common.strict_json import plain
 from markovgen.common.text import count
 from markovgen.pages.numbers import number, percent_confidence
 from markovgen.runs.document import RunDocument
+from markovgen.runs.page import tokens
 from markovgen.runs.page.summary import Summary, leading
 
 ENCLOSED_INPUTS = 3  # above this, no effort closes the bracket on a norm
@@ -66,6 +67,7 @@ def findings(document: RunDocument) -> list[str]:
     summary = leading(document)
     return [
         *_on_the_process(document),
+        *tokens.findings(document),
         *_on_the_gap(summary),
         *_on_the_noise(document),
         *_on_learning(summary),

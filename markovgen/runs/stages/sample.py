@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from markovgen.certificates.held_out.bounded import BoundedLoss
-from markovgen.certificates.held_out.certificate import Certifier, HeldOutCertificate
+from markovgen.certificates.held_out.certificate import Certifier, HeldOutCertificate, bound_at
 from markovgen.certificates.held_out.scorer import TRAINED, Scorer
 from markovgen.learning.risks import Risk
 from markovgen.learning.shape import Stack
@@ -87,7 +87,10 @@ class Sample(ABC):
         self, certificate: HeldOutCertificate, certifier: Certifier, scenario: Scenario, replica: int
     ) -> float:
         """On the future risk in this scenario, from the certificate of the stationary one."""
-        return certificate.upper
+        first_state = scenario.t - certifier.span + 1
+        if scenario.future == "conditional":
+            return bound_at(certificate, certifier.mixing, first_state - scenario.n)
+        return bound_at(certificate, certifier.mixing, first_state)
 
     def loss_suprema(self, scores: Mapping[NetworkKey, Score]) -> dict[NetworkKey, float]:
         """Certified upper ends of the networks' losses, where they can be had."""

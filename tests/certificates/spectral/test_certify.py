@@ -116,6 +116,8 @@ def test_the_events_shares_and_the_chance_of_escape_add_up_to_delta():
 @pytest.mark.slow
 @given(st.sampled_from(list(PROCESSES)), st.sampled_from([(1, 1), (2, 1), (1, 2), (1, 3)]), st.integers(3, 10**12))
 def test_a_certificate_exists_everywhere_and_moves_the_right_way(spectral_bound, name, shape, n):
+    if not PROCESSES[name].free_dim:
+        shape = 2, 1
     process, window = mg.process(name, dim=shape[0]), shape[1]
     coefficients = np.random.default_rng(n).normal(size=(6,) * math.prod(shape))
 
