@@ -35,7 +35,7 @@ gpu: $(READY)
 
 # Each `>=` of pyproject.toml becomes `==`, and whatever those libraries need is as new as they allow.
 LOWEST ?= .venv-lowest
-LOWEST_TESTS ?= $(addprefix tests/,released audits cli distances findings learning pages reading runs sweeps) \
+LOWEST_TESTS ?= $(addprefix tests/,released audits cli comparisons distances findings learning pages reading runs sweeps) \
 	tests/simulators/test_own_process.py tests/simulators/test_user_files.py
 # This test's reference calls statsmodels with an argument that it gained in 0.15.
 LOWEST_SKIP := tests/audits/test_statistics.py::test_orders_and_the_unit_root_test_agree_with_statsmodels

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from markovgen.bounds.distance import distance_bound
     from markovgen.certificates.held_out.entry import certify_losses
     from markovgen.certificates.unknown_chain.estimate import estimate_mixing
+    from markovgen.comparisons.entry import compare
     from markovgen.composition.matern import matern_function
     from markovgen.distances.smooth import smooth_distance
     from markovgen.findings.report import write_report
@@ -33,6 +34,7 @@ __all__ = [
     "brownian_process",
     "certify",
     "certify_losses",
+    "compare",
     "derivative_bounds",
     "distance_bound",
     "estimate_mixing",
@@ -59,6 +61,7 @@ _HOMES = {
     "brownian_process": "simulators.custom.brownian",
     "certify": "markovgen.runs.certify",
     "certify_losses": "markovgen.certificates.held_out.entry",
+    "compare": "markovgen.comparisons.entry",
     "derivative_bounds": "markovgen.bounds.derivatives",
     "distance_bound": "markovgen.bounds.distance",
     "estimate_mixing": "markovgen.certificates.unknown_chain.estimate",

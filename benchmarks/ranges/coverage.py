@@ -1,6 +1,6 @@
-"""How often `future_loss_range` holds the later mean loss, beside its peers. Writes reports/range-coverage/.
+"""How often the ranges hold the later error, on real series and on simulated ones. Writes reports/range-coverage/.
 
-It takes about eight minutes on one core, and needs the `bench` extra. --resume keeps what figures.json already holds.
+It takes under 20 minutes on one core, and needs the `bench` extra. --resume keeps what figures.json already holds.
 """
 
 import json
@@ -12,20 +12,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-import markovgen as mg
-from benchmarks.ranges.page import METHODS, study_page
+from benchmarks.ranges.equal_models import false_differences
+from benchmarks.ranges.origins import losses_around, outcomes
+from benchmarks.ranges.page import study_page
+from benchmarks.ranges.real import figures, study_part
 from benchmarks.ranges.scenarios import BEYOND, SERIES, STATIONARY, Losses, Model, Paths
+from benchmarks.ranges.simulated_page import METHODS
+from markovgen.audits.ranges.outlook import outlook
 from markovgen.pages.formats.files import page_files
 from simulators.arrays import Floats
 
 FOLDER = Path(__file__).resolve().parents[2] / "reports" / "range-coverage"
 SIZES = {100: (10, 100), 300: (30, 300, 1500), 1000: (100, 1000)}  # held-out losses, and the horizons for each
-SEED, Z = 31_000, 1.96
-RUNS, FEWER_RUNS = 1000, 400  # the second for transformers, and for chains that break an assumption
-ORACLE_RUNS, ORACLE_STEPS = 30, 60_000
-WALKS, FOLDS, RESAMPLES = 200, 4, 200  # walk-forward validation is the slowest, and gets the first WALKS runs
-AUDITS, LENGTHS = 60, (300, 1000)
+SEED = 31_000
+Z = 1.96
+RUNS = 1000
+FEWER_RUNS = 400  # for transformers, and for chains that break an assumption
+ORACLE_RUNS = 30
+ORACLE_STEPS = 60_000
+WALKS = 200  # walk-forward validation is the slowest, and gets only the first runs
+FOLDS = 4
+RESAMPLES = 200
+AUDITS = 200
+LENGTHS = (300, 1000)
 
 
 def hac(losses: Floats) -> float:
@@ -37,7 +48,8 @@ def hac(losses: Floats) -> float:
 
 def resampled_means(losses: Floats, block: int, count: int, rng: np.random.Generator) -> Floats:
     """Of `count` losses, by the circular block bootstrap."""
-    sums, (whole, rest) = np.cumsum(np.r_[0, losses, losses]), divmod(count, block)
+    sums = np.cumsum(np.r_[0, losses, losses])
+    whole, rest = divmod(count, block)
     starts = rng.integers(len(losses), size=(RESAMPLES, whole + 1))
     return (sums[starts + np.r_[np.full(whole, block), rest]] - sums[starts]).sum(axis=1) / count
 
@@ -50,12 +62,14 @@ def walk_forward(model: Model, path: Floats, n: int, rng: np.random.Generator) -
     fits = model.fit(np.array([path[edge - model.training : edge] for edge in edges]))
     losses = np.concatenate([_stretch(fits[i], model, path, edges[i], n // FOLDS) for i in range(FOLDS)])
     block = int(np.clip(np.nan_to_num(optimal_block_length(losses)["circular"].iloc[0]) + 1, 1, n // 3))
-    means, later = resampled_means(losses, block, n, rng), _stretch(fits[-1], model, path, edges[-1], max(SIZES[n]))
-    found, usual = {}, np.quantile(means, [0.025, 0.975])
+    means = resampled_means(losses, block, n, rng)
+    later = _stretch(fits[-1], model, path, edges[-1], max(SIZES[n]))
+    usual = np.quantile(means, [0.025, 0.975])
+    trials = {}
     for horizon in SIZES[n]:
         ahead = losses.mean() + np.quantile(resampled_means(losses, block, horizon, rng) - means, [0.025, 0.975])
-        found[horizon] = [[*ends, later[:horizon].mean()] for ends in (usual, ahead)]
-    return found
+        trials[horizon] = [[*ends, later[:horizon].mean()] for ends in (usual, ahead)]
+    return trials
 
 
 def _stretch(losses: Losses, model: Model, path: Floats, first: int, count: int) -> Floats:
@@ -64,7 +78,8 @@ def _stretch(losses: Losses, model: Model, path: Floats, first: int, count: int)
 
 def cells_of(name: str, paths: Paths, model: Model, runs: int, seed: int) -> list[dict[str, Any]]:
     longest = max(n + max(horizons) for n, horizons in SIZES.items())
-    x, rng = paths(model.training + longest, runs, seed), np.random.default_rng(seed)
+    x = paths(model.training + longest, runs, seed)
+    rng = np.random.default_rng(seed)
     fits = model.fit(x[:, : model.training])
     training = np.array([fit(path[: model.training]) for fit, path in zip(fits, x, strict=True)])
     losses = np.array([_stretch(fit, model, path, model.training, longest) for fit, path in zip(fits, x, strict=True)])
@@ -72,12 +87,13 @@ def cells_of(name: str, paths: Paths, model: Model, runs: int, seed: int) -> lis
     sums = np.cumsum([fit(path) for fit, path in zip(fits, fresh, strict=False)], axis=1)
     cells = []
     for n, horizons in SIZES.items():
-        means, variances = losses[:, :n].mean(axis=1), np.array([hac(row[:n]) for row in losses])
+        means = losses[:, :n].mean(axis=1)
+        variances = np.array([hac(row[:n]) for row in losses])
         walks = [walk_forward(model, path, n, rng) for path in x[:WALKS]] if model.refit else []
         for horizon in horizons:
             later = losses[:, n : n + horizon].mean(axis=1)
-            ours = [mg.future_loss_range(row[:n], horizon) for row in losses]
-            trials = [np.c_[[(each.lower, each.upper) for each in ours], later]]
+            ours = outlook(losses[:, :n], horizon, 0.95)
+            trials = [np.c_[ours.stationary_lower, ours.stationary_upper, later], np.c_[ours.lower, ours.upper, later]]
             for centre, error in (
                 (training.mean(axis=1), training.std(axis=1, ddof=1) / math.sqrt(training.shape[1])),
                 (means, np.sqrt(variances / n)),
@@ -100,18 +116,27 @@ def cells_of(name: str, paths: Paths, model: Model, runs: int, seed: int) -> lis
 def _score(trials: Floats, ideal: float) -> dict[str, float]:
     lower, upper, later = trials.T
     widths = (upper - lower) / ideal
-    found = {"held": np.mean((lower <= later) & (later <= upper)), "median": np.median(widths), "mean": widths.mean()}
-    return {key: float(f"{value:.4g}") for key, value in found.items()}
+    scores = {"held": np.mean((lower <= later) & (later <= upper)), "median": np.median(widths), "mean": widths.mean()}
+    return {key: float(f"{value:.4g}") for key, value in scores.items()}
 
 
-def verdicts(name: str, stationary: bool, paths: Paths, n: int, seed: int) -> dict[str, Any]:
-    found = [mg.audit(path, model="linear").verdict for path in paths(n, AUDITS, seed)]
-    counts = {verdict: found.count(verdict) for verdict in ("trust", "cannot tell", "do not trust")}
-    return {"series": name, "stationary": stationary, "n": n, **counts}
+def verdicts(name: str, paths: Paths, n: int, seed: int) -> dict[str, Any]:
+    """The origin is at n of the path's 1.3 n values."""
+    audits = []
+    for path in paths(round(1.3 * n) + 1, AUDITS, seed):
+        audits += [outcome for _, outcome in outcomes(*losses_around(path, n, "linear", "squared"), [1])]
+    return {"series": name, "n": n, "off": float(np.mean([each.off for each in audits])), **figures(audits)}
 
 
 def run_study(results: dict[str, Any]) -> Iterator[str]:
     """Add whatever `results` lacks, and name each piece as it is done."""
+    for real_part in ("development", "test"):
+        if real_part not in results.setdefault("real", {}):
+            results["real"][real_part] = study_part(real_part, transformers=real_part == "test")
+            yield f"real series: {real_part}"
+    if "equal models" not in results:
+        results["equal models"] = false_differences()
+        yield "equally good models"
     for part, scenarios, first in (("stationary", STATIONARY, SEED), ("beyond", BEYOND, SEED + 100)):
         done = {(cell["process"], cell["model"]) for cell in results.setdefault(part, [])}
         for seed, (name, paths, model) in enumerate(scenarios, first):
@@ -120,9 +145,9 @@ def run_study(results: dict[str, Any]) -> Iterator[str]:
                 results[part] += cells_of(name, paths, model, runs, seed)
                 yield f"{name}: {model.name}"
     done = {row["series"] for row in results.setdefault("verdicts", [])}
-    for seed, (name, stationary, paths) in enumerate(SERIES, SEED + 200):
+    for seed, (name, paths) in enumerate(SERIES, SEED + 200):
         if name not in done:
-            results["verdicts"] += [verdicts(name, stationary, paths, n, seed) for n in LENGTHS]
+            results["verdicts"] += [verdicts(name, paths, n, seed) for n in LENGTHS]
             yield f"audits of {name}"
 
 
@@ -141,4 +166,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):  # the matrices are small, and idle threads would spin
+        main()

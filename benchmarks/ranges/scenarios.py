@@ -1,4 +1,4 @@
-"""Chains and fitted models for the study in range_coverage.py."""
+"""Chains and fitted models for the study in coverage.py."""
 
 import math
 from collections.abc import Callable
@@ -178,17 +178,20 @@ BEYOND: list[tuple[str, Paths, Model]] = [
 
 
 def _changed(change: Callable[[Floats, Floats], Floats]) -> Paths:
-    return lambda n, *rest: change(autoregression(0.5)(n, *rest), np.linspace(0, 1, n))
+    """The time is 1 at the origin, and goes on for three tenths more."""
+    return lambda n, *rest: change(autoregression(0.5)(n, *rest), np.linspace(0, 1.3, n))
 
 
-SERIES: list[tuple[str, bool, Paths]] = [  # for whole audits, and whether each is stationary
-    ("independent", True, autoregression(0)),
-    ("AR(1), κ 0.5", True, autoregression(0.5)),
-    ("AR(1), κ 0.85", True, AR),
-    ("AR(1), κ 0.5, t₅ noise", True, autoregression(0.5, 5)),
-    ("sin-bm, κ 0.61", True, chain("sin-bm")),
-    ("random walk", False, lambda *size: autoregression(0)(*size).cumsum(axis=1)),
-    ("trend of 1.5 sd", False, _changed(lambda x, t: x + 1.5 * t)),
-    ("step of 1 sd at 60%", False, _changed(lambda x, t: x + (t > 0.6))),
-    ("variance doubles at 60%", False, _changed(lambda x, t: x * np.sqrt(1 + (t > 0.6)))),
+SERIES: list[tuple[str, Paths]] = [  # for the verdict
+    ("independent", autoregression(0)),
+    ("AR(1), κ 0.5", autoregression(0.5)),
+    ("AR(1), κ 0.85", AR),
+    ("AR(1), κ 0.5, t₅ noise", autoregression(0.5, 5)),
+    ("sin-bm, κ 0.61", chain("sin-bm")),
+    ("random walk", lambda *size: autoregression(0)(*size).cumsum(axis=1)),
+    ("trend of 1.5 sd", _changed(lambda x, t: x + 1.5 * t)),
+    ("step of 1 sd at 60%", _changed(lambda x, t: x + (t > 0.6))),
+    ("variance doubles at 60%", _changed(lambda x, t: x * np.sqrt(1 + (t > 0.6)))),
+    ("variance rises fourfold at 90%", _changed(lambda x, t: x * (1 + (t > 0.9)))),
+    ("variance doubles in each 30%", _changed(lambda x, t: x * 2 ** (t / 0.6))),
 ]

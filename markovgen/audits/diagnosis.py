@@ -7,8 +7,10 @@ import numpy as np
 from markovgen.audits.diagnostics.assumptions import AssumptionTest, ExaminedColumn, control_false_alarms, examine
 from markovgen.audits.diagnostics.autoregression import run_lengths
 from markovgen.audits.diagnostics.memory import decay, slowest
-from markovgen.audits.forecasting import ForecastPlan, ScoredModel, split_row
+from markovgen.audits.forecasting import ScoredModel
+from markovgen.audits.plan import ForecastPlan, split_row
 from markovgen.audits.records import BreakFacts, MemoryEstimate, VarianceFacts
+from markovgen.audits.settings import AuditSettings
 from markovgen.audits.subject import Subject
 from markovgen.common.progress import Advance
 from simulators.streams import generator
@@ -24,8 +26,13 @@ class Diagnosis:
     kappa: MemoryEstimate | None  # of all columns together
 
 
-def diagnose(subject: Subject, plan: ForecastPlan | None, model: ScoredModel, seed: int, advance: Advance) -> Diagnosis:
+def diagnose(
+    subject: Subject, settings: AuditSettings, plan: ForecastPlan | None, model: ScoredModel, advance: Advance
+) -> Diagnosis:
     reading = subject.reading
+    seed = settings.seed
+    period = settings.season or reading.period
+    week = None if settings.season else reading.week
     split = plan.split if plan else split_row(np.arange(len(reading.values)), None)
     columns = []
     for index, name in enumerate(subject.names):
@@ -36,12 +43,13 @@ def diagnose(subject: Subject, plan: ForecastPlan | None, model: ScoredModel, se
             name=name,
             split=split,
             window=plan.window if plan else 1,
-            period=reading.period,
+            period=period,
+            week=week,
             stream=generator(seed, 0, index),
         )
         columns.append(column)
         advance(1)
-    losses = None if _exact(subject, model) else _examine_losses(subject, model, generator(seed, 2))
+    losses = None if _exact(subject, model) else _examine_losses(subject, model, period, week, generator(seed, 2))
     advance(1)
     tests = [test for each in (*columns, losses) if each for test in each.assumptions]
     return Diagnosis(control_false_alarms(tests), columns, losses, _joint_kappa(subject, columns, seed))
@@ -60,14 +68,15 @@ def _exact(subject: Subject, model: ScoredModel) -> bool:
         return True
     if model.predictions is None:
         return False
-    errors = (model.predictions - subject.values[model.rows])[model.rows >= model.split]
+    errors = (model.predictions - subject.targets[model.rows])[model.rows >= model.split]
     return bool((np.abs(errors).max(axis=0) <= EXACT * np.nanstd(subject.values, axis=0)).all())
 
 
-def _examine_losses(subject: Subject, model: ScoredModel, stream: np.random.Generator) -> ExaminedColumn:
+def _examine_losses(
+    subject: Subject, model: ScoredModel, period: int | None, week: int | None, stream: np.random.Generator
+) -> ExaminedColumn:
     """Losses keep their places in time, so that a season shows, unless too few of them are neighbours."""
     rows = model.held_rows
-    period = subject.reading.period
     places = np.arange(rows[0], rows[-1] + 1)
     gaps = subject.reading.gaps[places]
     column = np.full(len(places), np.nan)
@@ -77,8 +86,11 @@ def _examine_losses(subject: Subject, model: ScoredModel, stream: np.random.Gene
         column = model.held_out
         gaps = np.zeros(len(rows), bool)
         period = None
+        week = None
     split = split_row(np.flatnonzero(np.isfinite(column)), None)
-    examined = examine(column[:, None], 0, gaps, name=None, split=split, window=1, period=period, stream=stream)
+    examined = examine(
+        column[:, None], 0, gaps, name=None, split=split, window=1, period=period, week=week, stream=stream
+    )
     tests = []
     for test in examined.assumptions:
         if isinstance(test.facts, BreakFacts | VarianceFacts):  # its row must be one of the series

@@ -34,6 +34,7 @@ class AuditDocument:
     cautions: list[str]  # what was found, and did not decide the verdict
     findings: list[str]  # on the training error and the baselines
     range: records.LossRange
+    outlook: records.OutlookRecord | None  # the earliest audits have none: their verdict was about the range
     training_error: float | None
     held_out_error: float
     models: list[records.ModelRow]  # the audited one first
@@ -46,6 +47,7 @@ class AuditDocument:
     backtests: list[records.BacktestRecord]
     data_needed: records.DataNeeded
     bound: records.TheoryBound
+    certificate: records.CappedCertificate | None  # only with a cap on the loss
     settings: records.SettingsRecord
     split: records.SplitRecord
     reading: Json  # as `markovgen read --json` prints it
@@ -112,6 +114,8 @@ def _check_consistency(document: AuditDocument) -> None:
         "pictures.ticks": pictures.ticks,
         "pictures.losses": pictures.losses,
     }
+    if document.certificate:
+        never_empty["certificate.bounds"] = document.certificate.bounds
     for index, backtest in enumerate(document.backtests):
         never_empty[f"backtests[{index}].trials"] = backtest.trials
     for place, entries in never_empty.items():

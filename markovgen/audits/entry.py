@@ -1,4 +1,4 @@
-"""Bring your own series and model: how far can the training error be trusted? docs/audit.md describes it."""
+"""Bring your own series and model: how far can the training error be trusted? docs/reference/audit.md describes it."""
 
 import os
 import warnings
@@ -31,11 +31,15 @@ def audit(
     predictions: Any = None,
     losses: Any = None,
     transform: str = "none",
-    loss: str = "squared",
+    loss: Any = "squared",
+    quantile: float | None = None,
     window: int | None = None,
+    lead: int | None = None,
+    season: int | None = None,
     horizon: int | None = None,
     level: float = 0.95,
     train_share: float | None = None,
+    loss_max: float | None = None,
     steps: int | None = None,
     seed: int = 0,
     example: str | None = None,
@@ -47,11 +51,27 @@ def audit(
     `data` is an array, a pandas Series or DataFrame, or a file's path. `column` is a name or a list of names.
     `model` is "transformer" (the default), "linear", "persistence", a torch module, or anything with `fit` and
     `predict`; a copy of it is trained. In its place, `predictions` or `losses` name columns, or are arrays with an
-    entry for each row. Other keywords, such as `missing`, say how to read the series. Files are written only to `out`.
+    entry for each row. `loss` is a name such as "mae", or a function of the actual values and the forecasts. `lead` is
+    how many steps ahead the forecasts look. Other keywords, such as `missing`, say how to read the series. Files are
+    written only to `out`.
     """
     if "columns" in reading:
         raise InputError("the keyword is `column`, for one column or a list; rename `columns`")
-    settings = AuditSettings(model, transform, loss, window, horizon, level, train_share, steps, seed)
+    settings = AuditSettings(
+        model=model,
+        transform=transform,
+        loss=loss,
+        quantile=quantile,
+        window=window,
+        lead=lead,
+        season=season,
+        horizon=horizon,
+        level=level,
+        train_share=train_share,
+        loss_max=loss_max,
+        steps=steps,
+        seed=seed,
+    )
     subject = load_subject(data, example, column, predictions, losses, settings, reading)
     for warning in subject.reading.warnings:
         warnings.warn(warning, stacklevel=2)

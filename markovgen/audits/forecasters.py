@@ -1,6 +1,6 @@
-"""One-step forecasters that need no torch.
+"""Forecasters that need no torch.
 
-Each is fitted on windows x, (examples, window, columns) with the oldest step first, and next values y,
+Each is fitted on windows x, (examples, window, columns) with the oldest step first, and later values y,
 (examples, columns). It returns a function of windows. Both are in the series' own units, and any scaling is learnt
 from the examples given.
 """

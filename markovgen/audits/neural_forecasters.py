@@ -1,4 +1,4 @@
-"""The transformer, or a user's torch module, as a one-step forecaster in the manner of `forecasters`."""
+"""The transformer, or a user's torch module, as a forecaster in the manner of `forecasters`."""
 
 import copy
 from collections.abc import Callable, Sequence

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from markovgen.common.documents import inline
+from markovgen.common.text import count
+from markovgen.pages.views import View, Viewable, view
 
 Verdict = Literal["trust", "do not trust", "cannot tell"]
 TestName = Literal["trend", "seasonality", "break", "variance", "range", "order"]
@@ -11,8 +13,8 @@ TestVerdict = Literal["pass", "fail", "inconclusive"]
 TestedOn = Literal["series", "losses"]
 
 
-@dataclass(frozen=True)
-class LossRange:
+@dataclass(frozen=True, repr=False)
+class LossRange(Viewable):
     """The mean of the next `horizon` losses is estimated to lie from `lower` to `upper`, with chance `level`."""
 
     lower: float
@@ -22,6 +24,48 @@ class LossRange:
     level: float
     effective_size: float  # the number of independent losses whose mean would be as precise
     kind: str = "estimated"
+    drift: bool = False  # whether it allows the level of the losses to move
+
+    def _view(self) -> View:
+        assumes = (
+            "It allows the losses' level to drift." if self.drift else "It assumes that the losses are stationary."
+        )
+        return view(
+            f"{100 * self.level:g}% range for the error over {count(self.horizon, 'more step')} ({self.kind})",
+            columns=("lower", "upper", "held-out error", "effective number of losses"),
+            rows=[(self.lower, self.upper, self.mean, round(self.effective_size))],
+            note=assumes,
+        )
+
+
+@dataclass(frozen=True)
+class OutlookRecord:
+    """What the verdict rests on."""
+
+    factor: float
+    chance_off: float | None  # that the later error is not within that factor of the held-out one
+    recent_error: float  # with more weight on the latest losses
+    level_moves: bool  # more than that of independent losses would
+    stationary_lower: float  # the range if the law of the losses stays the same
+    stationary_upper: float
+
+
+@dataclass(frozen=True)
+class AssumedBound:
+    mixing_time: int
+    upper: float  # of the long-run error, with each loss capped
+    vacuous: bool
+
+
+@dataclass(frozen=True)
+class CappedCertificate:
+    kind: Literal["assumed"]
+    loss_max: float
+    span: int  # the rows that one loss depends on
+    losses: int
+    capped: int  # those of them that were above the cap
+    held_out_error: float  # with each loss capped
+    bounds: list[AssumedBound]  # by rising mixing time, up to the first that is vacuous
 
 
 @dataclass(frozen=True)
@@ -197,6 +241,9 @@ class SettingsRecord:
     window: int | None
     linear_order: int | None
     steps: int | None
+    lead: int
+    season: int | None
+    quantile: float | None
 
 
 @dataclass(frozen=True)

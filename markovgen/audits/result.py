@@ -1,6 +1,7 @@
 """A finished audit."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +10,17 @@ from numpy.typing import NDArray
 
 from markovgen.audits.document import AuditDocument, read_audit
 from markovgen.audits.page import words
+from markovgen.audits.page.page import audit_page
 from markovgen.audits.records import LossRange
 from markovgen.common.strict_json import Json
+from markovgen.pages.parts import Panel
+from markovgen.pages.plotting import Plottable
+from markovgen.pages.views import View, Viewable, view
 from simulators.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Audit:
+class Audit(Viewable, Plottable):
     """`result` is the document in result.json. The arrays are not stored, so a loaded audit has none."""
 
     result: Json
@@ -38,8 +43,19 @@ class Audit:
     def range(self) -> LossRange:
         return self._document.range
 
-    def __repr__(self) -> str:
-        return f"<Audit: {words.headline(self._document)}>"
+    def _view(self) -> View:
+        document = self._document
+        return view(
+            words.headline(document),
+            words.winning_baseline(document),
+            *document.reasons,
+            columns=words.MODEL_COLUMNS,
+            rows=words.model_rows(document),
+            note=words.subject(document),
+        )
+
+    def _panels(self) -> Mapping[str, Panel]:
+        return audit_page(self._document).panels()
 
     def __str__(self) -> str:
         return "\n".join(words.summary(self._document))

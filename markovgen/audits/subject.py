@@ -1,7 +1,7 @@
 """What is audited: the series as it is forecast, and any predictions or losses that came with it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from markovgen.audits.matching import beside, from_array
 from markovgen.audits.settings import AuditSettings
 from markovgen.common import text
 from markovgen.reading import Series
+from markovgen.reading.calendar_words import names_a_cutoff
 from simulators.arrays import Floats
 from simulators.errors import InputError
 
@@ -32,8 +33,24 @@ class Subject:
     names: tuple[str, ...]  # of the columns forecast; none if only losses were given
     values: Floats  # (rows, columns), after the transform
     runs: Rows  # see run_lengths
-    predictions: Floats | None  # like values
+    targets: Floats  # what is forecast: the values, or after a transform the change over the whole lead
+    predictions: Floats | None  # like targets
     losses: Floats | None  # (rows,)
+
+    def repeated(self, lag: int, settings: AuditSettings) -> Floats:
+        """The forecast that the original series is as it was `lag` rows before, as a forecast of the targets."""
+        raw = self.reading.values[:, : len(self.names)]
+        before = _earlier(raw, self.reading, settings.steps_ahead)
+        return _transformed(_earlier(raw, self.reading, lag), before, settings.transform)
+
+
+def _earlier(raw: Floats, reading: Series, lag: int) -> Floats:
+    """The values `lag` rows before each row. There are none across a gap."""
+    earlier = np.full(raw.shape, np.nan)
+    gaps_so_far = np.cumsum(reading.gaps)
+    unbroken = gaps_so_far[lag:] == gaps_so_far[:-lag]
+    earlier[lag:][unbroken] = raw[:-lag][unbroken]
+    return earlier
 
 
 def gather(
@@ -64,13 +81,25 @@ def gather(
     if not count and (settings.transform != "none" or settings.window):
         raise InputError("--transform and --window apply to a series, not to losses; drop them, or give --column")
     _check_sizes(reading, count if predictions is None else count + extra, settings.transform)
-    values = _transformed(raw, raw, reading, settings.transform)
+    if losses is not None:
+        _check_only_losses(settings)
+    if settings.metric.name == "mape":
+        _check_no_zero(reading, raw)
+    values = _transformed(raw, _earlier(raw, reading, 1), settings.transform)
     runs = run_lengths(values, reading.gaps)
     if count:
         _check_series(reading, values, runs, settings.transform)
-    forecasts = _transformed(given, raw, reading, settings.transform) if predictions is not None else None
-    own_losses = given[:, 0] if losses is not None else None
-    return Subject(source, reading, reading.names[:count], values, runs, forecasts, own_losses)
+    at_the_origin = _earlier(raw, reading, settings.steps_ahead)
+    return Subject(
+        source=source,
+        reading=_with_a_warning_of_merged_forecasts(reading, supplied is not None),
+        names=reading.names[:count],
+        values=values,
+        runs=runs,
+        targets=_transformed(raw, at_the_origin, settings.transform),
+        predictions=None if predictions is None else _transformed(given, at_the_origin, settings.transform),
+        losses=None if losses is None else given[:, 0],
+    )
 
 
 def _listed(column: Any) -> list[Any]:
@@ -116,13 +145,38 @@ def _names(supplied: Any) -> list[Any]:
     return []
 
 
-def _transformed(now: Floats, raw: Floats, reading: Series, transform: str) -> Floats:
-    """The change from the row of `raw` before. There is none across a gap."""
+def _transformed(now: Floats, before: Floats, transform: str) -> Floats:
     if transform == "none":
         return now
-    before = np.vstack([np.full((1, raw.shape[1]), np.nan), raw[:-1]])
-    before[reading.gaps] = np.nan
     return now - before if transform == "difference" else np.log(now / before)
+
+
+def _check_only_losses(settings: AuditSettings) -> None:
+    if settings.metric.name not in ("squared", "absolute") or settings.lead or settings.season:
+        raise InputError("--loss, --lead and --season apply to forecasts, and --losses are scored already; drop them")
+
+
+def _check_no_zero(reading: Series, raw: Floats) -> None:
+    if (raw == 0).any():
+        row, column = np.argwhere(raw == 0)[0]
+        raise InputError(
+            f"MAPE divides by the values, and column {reading.names[column]!r} is 0 at {reading.label(row)}; "
+            "use --loss smape or mase"
+        )
+
+
+def _with_a_warning_of_merged_forecasts(reading: Series, supplied: bool) -> Series:
+    """A rolling backtest has a row for each time and cutoff, and an audit takes one for each time."""
+    merged = reading.source.get("duplicates")
+    has_cutoffs = any(names_a_cutoff(name) for name in reading.source.get("all_columns", ()))
+    if merged and supplied:
+        problem = f"{text.count(merged, 'row')} with a repeated time were merged before the forecasts were scored"
+    elif has_cutoffs:
+        problem = "the table has a column of cutoffs, which an audit does not use"
+    else:
+        return reading
+    warning = f"{problem}; if it is a rolling backtest, `markovgen compare` scores each lead time apart"
+    return replace(reading, warnings=(*reading.warnings, warning))
 
 
 def _check_sizes(reading: Series, transformed: int, transform: str) -> None:

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from markovgen.audits.diagnosis import Diagnosis
-from markovgen.audits.forecasting import ForecastPlan, ScoredModel, losses_of, windows
+from markovgen.audits.forecasting import Forecasting, ScoredModel
 from markovgen.audits.page.words import number
+from markovgen.audits.plan import ForecastPlan
 from markovgen.audits.records import BoundTerms, OrderFacts, TheoryBound, Withholding
 from markovgen.audits.settings import AuditSettings
 from markovgen.audits.subject import Subject
@@ -27,7 +28,7 @@ def conditional_bound(
     subject: Subject, settings: AuditSettings, plan: ForecastPlan | None, model: ScoredModel, diagnosis: Diagnosis
 ) -> TheoryBound:
     """‖g‖_1 times the bound of docs/distance-bound.md, for a chain that need not be reversible."""
-    reason = _withheld(model, diagnosis)
+    reason = _withheld(settings, model, diagnosis)
     if reason:
         return TheoryBound("withheld", None, f"Withheld: {reason}.", withheld=Withholding(reason))
     assert plan is not None
@@ -58,9 +59,11 @@ def _distance_bound(kappa: float, dim: int, span: int, n: int, level: float) -> 
     return start + mean + deviation
 
 
-def _withheld(model: ScoredModel, diagnosis: Diagnosis) -> str | None:
+def _withheld(settings: AuditSettings, model: ScoredModel, diagnosis: Diagnosis) -> str | None:
     if diagnosis.kappa is None:
         return "the bound is about the series, and only losses were given"
+    if settings.metric.name not in ("squared", "absolute") or settings.steps_ahead > 1:
+        return "it is worked out only for the squared or absolute error, one step ahead"
     tests = [test for test in diagnosis.assumptions if test.on == "series"]
     broken = dict.fromkeys(BROKEN[test.name] for test in tests if test.verdict == "fail" and test.name in BROKEN)
     if broken:
@@ -79,11 +82,11 @@ def _slope(subject: Subject, settings: AuditSettings, plan: ForecastPlan, model:
     assert model.predict is not None
     predict = model.predict
     rows = plan.training[:: math.ceil(len(plan.training) / SLOPE_WINDOWS)]
-    x = windows(subject.values, rows + 1, plan.window + 1)
+    x = np.concatenate([plan.windows(subject.values, rows), subject.values[rows, None]], axis=1)
     sides = np.nanmax(subject.values, axis=0) - np.nanmin(subject.values, axis=0)
 
     def losses(spans: np.ndarray) -> np.ndarray:
-        return losses_of(predict(spans[:, :-1]) - spans[:, -1], settings.loss, plan.weights)
+        return Forecasting(subject, settings, plan).losses(spans[:, -1], predict(spans[:, :-1]))
 
     here = losses(x)
     steepest = 0.0

@@ -17,6 +17,8 @@ OPTIONAL_FACTS: dict[str, Json] = {
 def upgraded(stored: Json) -> Json:
     """A copy with today's fields."""
     today = copy.deepcopy(stored)
+    if "outlook" not in today and "certificate" not in today:
+        _from_before_the_drift(today)
     _complete_the_memory(today)
     for test in _objects(today.get("assumptions")):
         if isinstance(test.get("facts"), dict) and test["facts"]:
@@ -26,6 +28,16 @@ def upgraded(stored: Json) -> Json:
             if "from" in trial:
                 trial["origin"] = trial.pop("from")
     return today
+
+
+def _from_before_the_drift(today: Json) -> None:
+    """Those audits forecast one step ahead, and their range took the losses to be stationary."""
+    today.update(outlook=None, certificate=None)
+    for loss_range in _objects(today.get("range")):
+        loss_range.setdefault("drift", False)
+    for settings in _objects(today.get("settings")):
+        for name, value in {"lead": 1, "season": None, "quantile": None}.items():
+            settings.setdefault(name, value)
 
 
 def _complete_the_memory(today: Json) -> None:

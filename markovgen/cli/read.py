@@ -10,7 +10,7 @@ from markovgen.cli.reading import reading_flags
 from markovgen.common.strict_json import dumps
 
 
-@reading_flags
+@reading_flags()
 def read(
     file: Annotated[Path, typer.Argument(help="CSV, TSV, text in columns, a workbook, parquet or npy.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")] = False,

@@ -2,10 +2,12 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
 import typer
+
+Command = Callable[..., Any]
 
 
 def _flag(name: str, metavar: str, text: str) -> Any:
@@ -30,19 +32,25 @@ _FLAGS: dict[str, Any] = {
 }
 
 
-def reading_flags(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Replace the command's parameter `reading` with the flags. It gets those given, as keywords of `read_series`."""
-    own = [each for each in inspect.signature(command).parameters.values() if each.name != "reading"]
+def reading_flags(*, without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Replace a command's parameter `reading` with the flags. It gets those given, as keywords of `read_series`."""
+    names = [name for name in _FLAGS if name not in without]
     flags = [
-        inspect.Parameter(f"reading_{name}", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _FLAGS.items()
+        inspect.Parameter(f"reading_{name}", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_FLAGS[name])
+        for name in names
     ]
 
-    @functools.wraps(command)
-    def with_flags(**arguments: Any) -> Any:
-        given = {name: arguments.pop(f"reading_{name}") for name in _FLAGS}
-        return command(**arguments, reading={name: value for name, value in given.items() if value not in (None, [])})
+    def decorate(command: Command) -> Command:
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "reading"]
 
-    with_flags.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {each.name: each.annotation for each in (*own, *flags)}
-    return with_flags
+        @functools.wraps(command)
+        def with_flags(**arguments: Any) -> Any:
+            values = {name: arguments.pop(f"reading_{name}") for name in names}
+            given = {name: value for name, value in values.items() if value not in (None, [])}
+            return command(**arguments, reading=given)
+
+        with_flags.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {each.name: each.annotation for each in (*own, *flags)}
+        return with_flags
+
+    return decorate

@@ -14,7 +14,7 @@ def _export(name: str, text: str) -> Any:
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(help="The folder of a run, a sweep or an audit.", metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(help="The folder of a run, sweep, audit or comparison.", metavar="DIR")],
     out: Annotated[Path | None, typer.Option(help="The folder to write; DIR by default.")] = None,
     analyses: Annotated[
         str | None,
@@ -28,7 +28,7 @@ def report(
     csv: Annotated[bool, _export("csv", "Each table as CSV, in tables/.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings and the files' names as JSON.")] = False,
 ) -> int:
-    """Write the report of a run, a sweep or an audit: findings, fitted rates, coverage and the worst scenario."""
+    """Write the report of a run, a sweep, an audit or a comparison, or export its tables and figures."""
     from markovgen.common.text import printable
     from markovgen.findings.report import location, write_report
 

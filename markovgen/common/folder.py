@@ -17,7 +17,9 @@ PATHS = "paths.safetensors"
 WEIGHTS = "weights.safetensors"
 REPORT = "report.html"
 RESULT = "result.json"
-FILES = (PATHS, WEIGHTS, REPORT, RESULT)  # in the order they appear: a folder with a result is whole
+ERRORS = "compared-errors.csv"
+PAIRS = "compared-pairs.csv"
+FILES = (PATHS, WEIGHTS, ERRORS, PAIRS, REPORT, RESULT)  # in the order they appear: a folder with a result is whole
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from markovgen.common.folder import RESULT
 from markovgen.common.inputs import Inputs, document_inputs
 from markovgen.common.strict_json import Json
 from markovgen.common.text import count
+from markovgen.comparisons.document import is_comparison, read_comparison
 from markovgen.findings.request import read_request
 from markovgen.pages.views import View, Viewable, view
 from markovgen.sweeps.inputs import sweep_inputs
@@ -82,6 +83,8 @@ def write_report(
     check_output(target, formats)
     if is_sweep(folder):
         page, inputs = _of_a_sweep(folder, asked)
+    elif is_comparison(folder):
+        page, inputs = _of_a_comparison(folder, asked)
     elif is_audit(folder):
         page, inputs = _of_an_audit(folder, asked)
     else:
@@ -105,6 +108,17 @@ def _of_a_run(folder: Path, asked: Json) -> tuple["Page", Inputs]:
     request = read_request(asked)
     stored, document = read_result(folder)
     return run_report_page(folder, document, request), document_inputs(stored)
+
+
+def _of_a_comparison(folder: Path, asked: Json) -> tuple["Page", Inputs]:
+    from markovgen.comparisons.page import comparison_page
+
+    request = read_request(asked)
+    if request.analyses:
+        raise InputError(f"{folder} holds a comparison, and the analyses are for runs and sweeps; leave out --analyses")
+    document = read_comparison(folder)
+    page = comparison_page(document)
+    return replace(page, title=request.title or page.title), Inputs(names=[document.source])
 
 
 def _of_an_audit(folder: Path, asked: Json) -> tuple["Page", Inputs]:

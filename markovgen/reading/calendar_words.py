@@ -55,6 +55,11 @@ def hints_at_time(name: str) -> bool:
     return bool(_HINTS.intersection(_words(name)))
 
 
+def names_a_cutoff(name: str) -> bool:
+    """The last time that a forecast of a rolling backtest could see."""
+    return "".join(_words(name)) == "cutoff"
+
+
 def role(name: str) -> str | None:
     """What a column's name says it holds: a part of a date, a whole date, a step or a row counter."""
     words = _words(name)

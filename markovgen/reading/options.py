@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, TypedDict
 
@@ -27,6 +27,7 @@ class ReadingOptions:
     encoding: str | None = None
     header: int | None = None
     sheet: str | int | None = None
+    long_table: bool = False  # no keyword sets it: a label such as Total then names a series, and is no footer
 
 
 class SourceFacts(TypedDict, total=False):
@@ -78,7 +79,7 @@ def listed(value: Any) -> list[Any]:
 def checked(given: dict[str, Any]) -> ReadingOptions:
     """From the keywords of a call."""
     for name in given:
-        check_choice("option", name, (each.name for each in fields(ReadingOptions)))
+        check_choice("option", name, _CHECKS)
     return ReadingOptions(**{name: _CHECKS[name](value) for name, value in given.items() if value is not None})
 
 

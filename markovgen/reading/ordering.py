@@ -71,7 +71,9 @@ def in_time_order(
         )
     # The calendar's step and season are not those of the rows, if many rows share a time.
     if result.spacing.name and options.duplicates == "keep" and np.mean(steady[1:] == steady[:-1]) > MOST_SHARED:
-        spacing = replace(result.spacing, name=f"several rows at each time ({result.spacing.name})", period=None)
+        spacing = replace(
+            result.spacing, name=f"several rows at each time ({result.spacing.name})", period=None, week=None
+        )
         return replace(result, spacing=spacing)
     return result
 

@@ -165,6 +165,7 @@ def _series(table: Columns, wanted: list[Any], options: ReadingOptions, notes: R
         source=notes.facts,
         infinities=tuple(notes.infinities),
         origin=ordered.origin,
+        week=spacing.week,
     )
 
 

@@ -41,6 +41,7 @@ class Series:
     source: SourceFacts = field(default_factory=lambda: SourceFacts())  # how the file was understood
     infinities: tuple[str, ...] = ()  # for each column that had some, which are now NaN: how many, and where
     origin: Origin = Origin(None)
+    week: int | None = None  # its number of steps, where the natural season is a day
 
     def label(self, row: int) -> str:
         """The row's date, or its number counted from 1."""

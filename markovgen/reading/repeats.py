@@ -7,6 +7,7 @@ import numpy as np
 
 from markovgen.common.text import joined
 from markovgen.reading import cells
+from markovgen.reading.calendar_words import names_a_cutoff
 from markovgen.reading.columns import Column, Columns
 from markovgen.reading.date_parts import Timeline
 from markovgen.reading.numbers import NumberReader
@@ -23,6 +24,8 @@ MOST_LEFT = 0.1  # of the repeats, for the columns to explain them
 def advice(table: Columns, rows: np.ndarray, times: np.ndarray, timeline: Timeline, options: ReadingOptions) -> str:
     """`rows` are those of the table in time order, from one that shares its time with the next."""
     remedy = "give --duplicates first, last, mean or keep"
+    if any(map(names_a_cutoff, table.names)):
+        return f"for a rolling backtest with cutoffs use `markovgen compare`; or {remedy}"
     part = table.at(rows[:MOST_ROWS])
     labels = _telling_apart(part, _codes(times[:MOST_ROWS]), timeline)
     if not labels:

@@ -88,7 +88,8 @@ def mark_rows(grid: Grid, shape: RowShape, options: ReadingOptions) -> np.ndarra
     # A label such as `Total` stands in place of a value, or in a first column whose usual words are others.
     labelled = shape.valued.copy()
     first = grid.column(0, cells.spread(len(grid)))
-    labelled[0] |= cells.matches(first, _TOTAL).sum() <= min(6, 1 + len(first) // 10)
+    if not options.long_table:
+        labelled[0] |= cells.matches(first, _TOTAL).sum() <= min(6, 1 + len(first) // 10)
     rows = np.flatnonzero(close)
     for some in np.array_split(rows, len(rows) * shape.width // _AT_ONCE + 1):
         marks[some] = _closer_look(grid, some, shape, labelled, options)

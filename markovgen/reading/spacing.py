@@ -25,6 +25,7 @@ class Spacing:
     gaps: np.ndarray  # for each step between rows
     period: int | None = None
     holidays: int = 0  # absent working days that are not gaps
+    week: int | None = None  # its number of steps, where the period is a day
 
 
 def spacing_of(times: np.ndarray, local: np.ndarray | None = None) -> Spacing:
@@ -54,7 +55,8 @@ def spacing_of(times: np.ndarray, local: np.ndarray | None = None) -> Spacing:
     if sessions:
         return sessions
     step = _nominal(step, steps[~even.gaps])
-    return Spacing(step_name(step), even.gaps, period_of(step))
+    period = period_of(step)
+    return Spacing(step_name(step), even.gaps, period, week=7 * period if period and step < _DAY else None)
 
 
 def of_steps(steps: np.ndarray) -> Spacing:

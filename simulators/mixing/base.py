@@ -11,7 +11,6 @@ import numpy as np
 
 from simulators.arrays import Floats
 from simulators.errors import InputError
-from simulators.provenance import Provenance
 from simulators.user_calls import helpers_of
 
 MIXED = 0.25  # the total variation that defines a mixing time

@@ -23,8 +23,9 @@ def table(tmp_path, monkeypatch, ar):
 
 
 def test_the_example_runs_and_is_stored_whole_and_once(tmp_path, capsys, refusal):
-    assert invoke(["audit", "--example", "sunspots", "--horizon", "22", "--json", "--out", "a"]) == 0
+    status = invoke(["audit", "--example", "sunspots", "--horizon", "22", "--json", "--out", "a"])
     document = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert status == (document["verdict"] == "do not trust")
     assert sorted(file.name for file in Path("a").iterdir()) == ["report.html", "result.json"]
     assert document == mg.load_audit("a").result == mg.audit(example="sunspots", horizon=22).result
     assert [row["name"] for row in document["models"]] == ["transformer", "linear autoregression", "persistence"]
@@ -33,7 +34,10 @@ def test_the_example_runs_and_is_stored_whole_and_once(tmp_path, capsys, refusal
 
 
 def test_a_hostile_name_stays_text_and_distrust_is_status_1(table, capsys):
-    assert invoke(["audit", table, "--column", "4", "--column", "y", "--model", "linear", "--out", "a"]) == 1
+    assert (
+        invoke(["audit", table, "--column", "4", "--column", "y", "--model", "linear", "--horizon", "1", "--out", "a"])
+        == 1
+    )
     printed, page = capsys.readouterr().out, Path("a/report.html").read_text()
     assert "[bold red]" in printed
     assert "\x1b" not in printed + page
@@ -46,10 +50,11 @@ def test_a_hostile_name_stays_text_and_distrust_is_status_1(table, capsys):
 def test_own_predictions_and_an_own_model(table, capsys):
     Path("mine.py").write_text(
         "class Half:\n    def fit(self, x, y): pass\n    def predict(self, x): return x[:, -1] / 2\n"
+        "def miss(actual, forecast): return abs(actual - forecast) ** 0.5\n"
     )
     ranges = []
     for flags in (["--predictions", "guess", "--train-share", "0.7"], ["--model", "mine.py:Half"]):
-        assert invoke(["audit", table, "--column", "y", "--json", *flags]) == 0
+        assert invoke(["audit", table, "--column", "y", "--loss", "mine.py:miss", "--json", *flags]) == 0
         ranges.append(json.loads(capsys.readouterr().out)["range"])
     assert ranges[0] == pytest.approx(ranges[1])
     assert len(list(Path("runs").iterdir())) == 2
@@ -70,6 +75,21 @@ def test_own_predictions_and_an_own_model(table, capsys):
 )
 def test_refusals(table, refusal, flags, cause):
     assert cause in refusal("audit", table, *flags)
+
+
+def test_a_backtests_table_is_sent_to_compare(table, refusal, capsys):
+    rows = pd.read_csv(table).assign(ds=pd.date_range("2020-01-01", periods=400))[["ds", "y", "guess"]]
+    twice = pd.concat(
+        [rows.assign(guess=rows.guess + lead, cutoff=rows.ds - pd.Timedelta(days=lead)) for lead in (1, 2)]
+    )
+    twice.sort_values("ds").to_csv("cv.csv", index=False)
+    flags = ["audit", "cv.csv", "--column", "y", "--predictions", "guess", "--time", "ds"]
+    assert "markovgen compare" in refusal(*flags)
+    invoke([*flags, "--duplicates", "mean"])
+    assert (
+        "merged before the forecasts were scored; if it is a rolling backtest, `markovgen compare`"
+        in capsys.readouterr().err
+    )
 
 
 def test_bad_series_are_refused_before_torch_loads(tmp_path):

@@ -6,13 +6,12 @@ import pytest
 from scipy import stats
 
 import markovgen as mg
-from markovgen.audits.comparison import training_findings
 from markovgen.audits.diagnostics.autoregression import choose_orders
 from markovgen.audits.diagnostics.memory import memory
 from markovgen.audits.document import typed_document
+from markovgen.audits.errors import training_findings
 from markovgen.audits.page.page import audit_page
 from markovgen.audits.records import ModelRow
-from markovgen.pages.formats.html import to_html
 
 
 @pytest.mark.parametrize(
@@ -20,9 +19,9 @@ from markovgen.pages.formats.html import to_html
 )
 def test_persistence_is_no_change_in_the_original_series(ar, transform, level):
     steps = ar(0, 1500) / 100
-    found = mg.audit(level(steps), transform=transform, model="linear")
-    baseline = found.result["models"][1]
-    assert baseline["held_out_error"] == pytest.approx(np.mean(steps[found.rows] ** 2))
+    audit = mg.audit(level(steps), transform=transform, model="linear")
+    baseline = audit.result["models"][1]
+    assert baseline["held_out_error"] == pytest.approx(np.mean(steps[audit.rows] ** 2))
     assert baseline["audited_ratio"] == pytest.approx(1, abs=0.05)  # nothing beats it on a random walk
     assert not mg.audit(level(steps), transform=transform, model="persistence").predictions.any()
 
@@ -38,26 +37,64 @@ def test_only_the_tests_say_that_the_series_changed():
 
 def test_kappa_is_said_to_be_without_the_season(ar):
     x = ar(0.5, 1200)
-    assert "season removed" not in str(mg.audit(x, model="linear"))
-    found = mg.audit(x + 3 * np.sin(np.arange(1200) / 8), model="linear")
-    assert found.result["kappa"]["value"] == pytest.approx(0.5, abs=0.1)
-    assert f"With the season removed: κ {found.result['kappa']['value']:.3f}" in str(found)
+    assert "With the season removed" not in str(mg.audit(x, model="linear"))
+    audit = mg.audit(x + 3 * np.sin(np.arange(1200) / 8), model="linear")
+    assert audit.result["kappa"]["value"] == pytest.approx(0.5, abs=0.1)
+    assert f"With the season removed, κ is {audit.result['kappa']['value']:.3f}" in str(audit)
 
 
 def test_no_more_effective_values_are_shown_than_there_are(ar):
-    found = mg.audit(ar(-0.7, 600), model="linear")
-    size = found.result["effective_sample_size"]["value"]
+    audit = mg.audit(ar(-0.7, 600), model="linear")
+    size = audit.result["effective_sample_size"]["value"]
     assert size == pytest.approx(600 * 1.7 / 0.3, rel=0.4)
-    for text in (str(found), to_html(audit_page(typed_document(found.result)))):
-        assert "at least 600" in text
-        assert f"{size:,.0f} " not in text
+    memory_table = audit_page(typed_document(audit.result)).tables()["memory"]
+    assert [row[3] for row in memory_table.rows] == ["at least 600"]
 
 
-def test_the_effective_sizes_interval_holds_its_level(ar):
-    runs, stream, paths = np.arange(1, 601), np.random.default_rng(0), ar(0.6, 600, paths=400)
+@pytest.mark.parametrize("count", [30, pytest.param(400, marks=pytest.mark.slow)])
+def test_the_effective_sizes_interval_holds_its_level(ar, count):
+    runs = np.arange(1, 601)
+    stream = np.random.default_rng(0)
+    paths = ar(0.6, 600, paths=count)
     sizes = [memory(x, runs, choose_orders(x[:, None], runs), stream).effective_size for x in paths]
     assert sum(each.lower <= 150 <= each.upper for each in sizes) >= stats.binom.ppf(1e-4, len(paths), 0.95)
     assert np.median([each.upper / each.lower for each in sizes]) < 2
+
+
+def test_the_losses_have_one_effective_size(ar):
+    audit = mg.audit(losses=np.exp(ar(0.9, 600)))
+    assert round(audit.result["losses"]["effective_sample_size"]["value"]) != round(audit.range.effective_size)
+    assert str(audit).count("independent") == 1
+    assert f"count as about {audit.range.effective_size:.0f} independent" in str(audit)
+    assert "memory" not in audit_page(typed_document(audit.result)).tables()
+
+
+def test_what_does_not_inform_is_stored_and_not_said(ar):
+    audit = mg.audit(ar([0.3, 0, 0.4], 2000), model="linear", horizon=200)
+    assert audit.result["bound"]["kind"] == "withheld"
+    assert audit.result["data_needed"]["held_out_losses_at_this_horizon"] is None
+    for words in ("Withheld", "theory", "amount of data", "More data"):
+        assert words not in str(audit)
+    assert "a range of ±10% needs" in str(mg.audit(ar(0.3, 120), model="linear"))
+
+
+def test_a_baseline_that_wins_is_named_under_the_headline(ar):
+    x = ar(0.1, 600)
+    assert str(mg.audit(x, model="persistence")).splitlines()[1].startswith("A baseline wins: the error of persistence")
+    assert "A baseline" not in str(mg.audit(x, model="linear"))
+
+
+def test_an_audit_and_its_range_show_themselves(ar):
+    from matplotlib.figure import Figure
+
+    audit = mg.audit(pd.Series(ar(0.5, 400), name="<b>"), model="linear", loss_max=9)
+    assert "&lt;b&gt;" in audit._repr_html_()
+    assert "linear autoregression" in repr(audit)
+    assert "drift" in audit.range._repr_html_()
+    assert "stationary" in repr(mg.future_loss_range(audit.losses, 10))
+    assert audit.figures == ["series-1", "losses", "backtest-1", "backtest-2", "certificate"]
+    for name in audit.figures:
+        assert audit.plot(name, ax=Figure().add_subplot()).has_data()
 
 
 def test_a_slice_of_predictions_is_matched_by_its_index(ar):

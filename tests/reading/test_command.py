@@ -26,19 +26,19 @@ def summary(capsys):
 
 @pytest.mark.parametrize("case", EXPECTED, ids=[case["file"] for case in EXPECTED])
 def test_published_files(summary, case):
-    found = summary(PUBLISHED / case["file"], *case["arguments"])
+    figures = summary(PUBLISHED / case["file"], *case["arguments"])
     for key in ("n_valid", "n_missing", "first", "last"):
-        assert found[key] == case[key]
-    assert found["mean"] == pytest.approx(case["mean"], rel=1e-7)
-    assert found["n_gaps"] == 2 * ("two dates absent" in case["awkward"])
+        assert figures[key] == case[key]
+    assert figures["mean"] == pytest.approx(case["mean"], rel=1e-7)
+    assert figures["n_gaps"] == 2 * ("two dates absent" in case["awkward"])
     for flag in case["arguments"][2:]:
         assert flag in summary(PUBLISHED / case["file"], *case["arguments"][:2])["warnings"][0]
 
 
 def test_the_summary_in_json_and_in_words(summary, write, capsys):
-    found = summary(write(TEXT), "--column", "Último", "--missing=-99")
+    figures = summary(write(TEXT), "--column", "Último", "--missing=-99")
     expected = {"n_valid": 2, "n_missing": 1, "first": 1.5, "last": 3.5, "mean": 2.5, "start": "2024-01-01"}
-    assert found | expected == found
+    assert figures | expected == figures
     assert invoke(["read", str(write(TEXT))]) == 0
     text = capsys.readouterr().out
     assert all(each in text for each in ("semicolon", "decimal comma", "day first", "reversed", "'Price (USD)'"))
@@ -48,9 +48,9 @@ def test_the_summary_in_json_and_in_words(summary, write, capsys):
     ("asked", "first"), [("ultimo", 1.5), ("U\u0301ltimo ", 1.5), ("price", 3), ("3", 3), ("2", 9)]
 )
 def test_columns_by_loose_name_or_number(summary, write, asked, first):
-    found = summary(write(TEXT), "--column", asked)
-    assert found["first"] == first
-    assert bool(found["warnings"]) == (asked == "2")  # a name that is also another column's number
+    figures = summary(write(TEXT), "--column", asked)
+    assert figures["first"] == first
+    assert bool(figures["warnings"]) == (asked == "2")  # a name that is also another column's number
 
 
 @pytest.mark.parametrize(

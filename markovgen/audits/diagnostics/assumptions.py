@@ -71,6 +71,7 @@ def examine(
     window: int,
     period: int | None,
     stream: np.random.Generator,
+    week: int | None = None,
 ) -> ExaminedColumn:
     """One column of (rows, columns), whose rows before `split` are the past. Without a name, it holds losses."""
     on: TestedOn = "losses" if name is None else "series"
@@ -79,7 +80,7 @@ def examine(
     runs = run_lengths(raw, gaps)
     # Losses have tails too heavy to test as they are.
     scored = _filled(raw, rows, size_scores) if on == "losses" else raw
-    cycle = season(scored, period)
+    cycle = season(scored, period, week)
     # What is left of a cycle with no noise is only the error of fitting it.
     seasonal = cycle.share > 0 and not _noiseless(scored, runs)
     adjusted = cycle.adjusted if seasonal else scored

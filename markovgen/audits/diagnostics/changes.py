@@ -41,7 +41,7 @@ def trend(values: Floats) -> Change:
     slope = float(time @ centred)
     noise = spectrum(centred - slope * time)
     degrees = max(1, noise.degrees - 1)
-    variance = max(noise.long_run_variance * noise.degrees / degrees, 1e-30 * centred.var())
+    variance = max(float(noise.long_run_variance) * noise.degrees / degrees, 1e-30 * centred.var())
     p = 2 * float(stdtr(degrees, -abs(slope) / math.sqrt(variance)))
     return Change(p, slope**2 / float(centred @ centred))
 
@@ -64,15 +64,6 @@ def level_break(values: Floats, fewest_degrees: int = 0) -> Change:
     rest = np.r_[centred[:at] - centred[:at].mean(), centred[at:] - centred[at:].mean()]
     noise = spectrum(rest, fewest_degrees=fewest_degrees)
     degrees = max(1, noise.degrees - 2)
-    variance = max(noise.long_run_variance * noise.degrees / degrees, 1e-30 * centred.var())
+    variance = max(float(noise.long_run_variance) * noise.degrees / degrees, 1e-30 * centred.var())
     p = 2 * (1 + 4 * np.max(sums**2) / (n * variance * degrees)) ** (-degrees / 2)
     return Change(min(1.0, float(p)), float(explained[at - 1] / (centred @ centred)), at)
-
-
-def mean_differs(values: Floats) -> float:
-    """The p-value for a mean of zero. On differences of two models' losses it is the Diebold–Mariano test."""
-    if values.min() == values.max():
-        return float(values[0] == 0)
-    noise = spectrum(values / np.abs(values).max())
-    error = np.abs(values).max() * math.sqrt(max(noise.long_run_variance, 1e-300) / len(values))
-    return 2 * float(stdtr(noise.degrees, -abs(values.mean()) / error))

@@ -4,16 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.fft import next_fast_len, rfft
+from scipy.special import gammaincc
 
-from markovgen.audits.diagnostics.autoregression import least_squares, standardised, with_constant
+from markovgen.audits.diagnostics.autoregression import Rows, least_squares, standardised, with_constant
 from markovgen.audits.diagnostics.spectrum import serial_correlation
 from simulators.arrays import Floats
 
 PADDING = 4  # the periodogram's points for each independent frequency
-NEIGHBOURS, GUARD = 12, 2  # independent frequencies on each side of a peak, and those left out next to it
+NEIGHBOURS = 12  # independent frequencies on each side of a peak
+GUARD = 2  # those left out next to it
 FEWEST_CYCLES = 3
 MOST_PEAKS = 8
 REMOVAL_LEVEL = 1e-3
+HARMONICS = (1, 2, 3, 4, 7)  # two rush hours are a harmonic of the day, and the day is one of the week
+STEPS_IN_A_DAY = (24, 48, 96, 144, 288)
+WEEKLY_HARMONICS = (1, 2, 3, 4, 5, 6, 8, 9, 13, 15)  # those in which weekends and their daily shape show most
 
 
 @dataclass(frozen=True)
@@ -24,51 +29,101 @@ class Season:
     adjusted: Floats  # the column, standardised, without those cycles
 
 
-def season(column: Floats, natural_period: int | None = None) -> Season:
-    """Half of the level goes to the calendar's period, if there is one, and the rest to a search of all periods."""
-    adjusted, rows = standardised(column), np.flatnonzero(np.isfinite(column))
+def season(column: Floats, natural_period: int | None = None, week: int | None = None) -> Season:
+    """Half of the level goes to the calendar's period, if there is one, and the rest to a search of all periods.
+
+    `week` is its number of rows, where the natural period is a day.
+    """
+    cycles = _season(column, natural_period, week)
+    day = round(cycles.period)
+    if natural_period is None and cycles.share and day in STEPS_IN_A_DAY:  # undated rows, which look like hours
+        return _season(column, None, 7 * day)
+    return cycles
+
+
+def _season(column: Floats, natural_period: int | None, week: int | None) -> Season:
+    adjusted = standardised(column)
+    rows = np.flatnonzero(np.isfinite(column))
     line = with_constant(standardised(rows.astype(float)))
-    rest = adjusted - np.nan
+    rest = np.full(len(column), np.nan)
     rest[rows] = adjusted[rows] - line @ least_squares(line, adjusted[rows])
-    total, least_p, period = np.nanvar(rest), 1.0, float(natural_period or 0)
+    total = float(np.nanvar(rest))
+    least_p = 1.0
+    period = float(natural_period or 0)
     removed: list[tuple[float, float]] = []  # each cycle's variance and period
+
+    def remove(cycle: Floats, cycle_period: float) -> None:
+        rest[rows] -= cycle
+        adjusted[rows] -= cycle
+        removed.append((float(cycle.var()), cycle_period))
+
+    if week and len(rows) >= FEWEST_CYCLES * week and total > 1e-16:
+        weekly_p = _weekly_p(rest, rows, week)
+        if weekly_p < REMOVAL_LEVEL:
+            least_p = weekly_p
+            remove(_profile(rest[rows], rows, week), week)
     while len(removed) < MOST_PEAKS and np.nanvar(rest) > 1e-16:
         p, frequency = _best_peak(rest, natural_period)
-        least_p, period = min(least_p, p), period if removed else 1 / frequency
+        least_p = min(least_p, p)
+        period = 1 / frequency
         if p >= REMOVAL_LEVEL:
             break
         waves = np.c_[np.cos(2 * np.pi * frequency * rows), np.sin(2 * np.pi * frequency * rows)]
         waves = np.c_[waves, waves * line[:, 1:]]  # these take up a small error in the frequency
-        cycle = waves @ least_squares(np.c_[waves, line], rest[rows])[:4]
-        rest[rows] -= cycle
-        adjusted[rows] -= cycle
-        removed.append((float(cycle.var()), 1 / frequency))
-    share = min(1.0, sum(variance for variance, _ in removed) / float(total)) if removed else 0.0
-    return Season(least_p, _fundamental(removed) if removed else period, share, adjusted)
+        remove(waves @ least_squares(np.c_[waves, line], rest[rows])[:4], period)
+    if not removed:
+        return Season(least_p, period, 0.0, adjusted)
+    share = min(1.0, sum(variance for variance, _ in removed) / total)
+    return Season(least_p, _fundamental(removed), share, adjusted)
+
+
+def _profile(values: Floats, rows: Rows, period: int) -> Floats:
+    """At each row, the mean of the values at the same place in the cycle."""
+    places = rows % period
+    return np.bincount(places, values)[places] / np.bincount(places)[places]
+
+
+def _weekly_p(values: Floats, rows: Rows, week: int) -> float:
+    """Whether the days of the week differ.
+
+    A week has many harmonics, which a search takes for each other's background. Over whole weeks they fall exactly on
+    every k-th frequency, so each is set against the frequencies on either side that lie between harmonics.
+    """
+    without_the_day = values.copy()
+    without_the_day[rows] -= _profile(values[rows], rows, week // 7)
+    white = np.r_[0.0, _whitened(without_the_day)]
+    weeks = len(white) // week
+    power = np.abs(rfft(white[-weeks * week :])) ** 2
+    reach = np.arange(1, min(weeks, NEIGHBOURS + 1))
+    surprises = []  # minus the logarithm of each harmonic's p-value
+    for peak in weeks * np.array(WEEKLY_HARMONICS):
+        if peak + reach[-1] < len(power):
+            background = power[peak - reach].sum() + power[peak + reach].sum() + 1e-12 * power.sum() + 1e-300
+            surprises.append(2 * len(reach) * np.log1p(power[peak] / background))
+    # Fisher's combination: the sum of k exponential variables has a gamma law.
+    return float(gammaincc(len(surprises), sum(surprises)))
 
 
 def _fundamental(cycles: list[tuple[float, float]]) -> float:
-    """The strongest cycle may be a harmonic, as two rush hours are of a day."""
-    strongest = max(cycles)[1]
-    return max(period for _, period in cycles for k in (1, 2, 3, 4) if abs(period / strongest - k) < 0.02 * k)
+    """The longest period of which the strongest cycle is a harmonic."""
+    _, strongest = max(cycles)
+    return max(period for _, period in cycles for k in HARMONICS if abs(period / strongest - k) < 0.02 * k)
+
+
+def _whitened(values: Floats) -> Floats:
+    """That levels the background, and keeps a strong low frequency from leaking into the others."""
+    correlation = serial_correlation(np.nan_to_num(values))
+    return np.nan_to_num(values[1:] - correlation * values[:-1])
 
 
 def _best_peak(values: Floats, natural_period: int | None) -> tuple[float, float]:
     """Its p-value, which allows for the search, and its frequency."""
-    n, size = len(values), 2 * next_fast_len(PADDING * len(values) // 2)
-    # Whitening levels the background, and keeps a strong low frequency from leaking into the others.
-    filled = np.nan_to_num(values)
-    white = np.nan_to_num(values[1:] - serial_correlation(filled) * values[:-1])
-    power, step = np.abs(rfft(white - white.mean(), size)) ** 2, size / n
-    sums, points = np.r_[0.0, np.cumsum(power)], np.arange(len(power))
-    near, far = round(GUARD * step), round((GUARD + NEIGHBOURS) * step)
-    a, b, c, d = (np.clip(points + shift, round(step), len(power)) for shift in (-far, -near, near + 1, far + 1))
-    background = sums[b] - sums[a] + sums[d] - sums[c] + 1e-12 * sums[-1] + 1e-300
-    # An exponential variable over the sum of k others exceeds x with chance (1 + x)^−k.
-    ratios = step * power / background
-    ratios[-round(step / 2) :] /= 2  # at the last frequency the power is one square, with twice the tail
-    log_p = -(b - a + d - c) / step * np.log1p(ratios)
-    log_p[: round(FEWEST_CYCLES * step)] = 0.0
+    n = len(values)
+    size = 2 * next_fast_len(PADDING * n // 2)
+    step = size / n  # points between independent frequencies
+    white = _whitened(values)
+    power = np.abs(rfft(white - white.mean(), size)) ** 2
+    log_p = _log_p_of_each_point(power, step)
     best = int(np.argmin(log_p))
     p = 1.5 * n * np.exp(log_p[best])  # a continuous search counts for about three times the n/2 frequencies
     if natural_period and 2 <= natural_period <= n / FEWEST_CYCLES:
@@ -77,6 +132,27 @@ def _best_peak(values: Floats, natural_period: int | None) -> tuple[float, float
             return min(1.0, 2 * float(np.exp(log_p[known]))), 1 / natural_period
         p = 2 * min(p, np.exp(log_p[known]))
     return min(1.0, float(p)), _summit(power, max(best, 2), round(step)) / size
+
+
+def _log_p_of_each_point(power: Floats, step: float) -> Floats:
+    """An exponential variable over the sum of k others exceeds x with chance (1 + x)^−k."""
+    sums = np.r_[0.0, np.cumsum(power)]
+    near = round(GUARD * step)
+    far = round((GUARD + NEIGHBOURS) * step)
+
+    def shifted(shift: int) -> Rows:
+        return np.clip(np.arange(len(power)) + shift, round(step), len(power))
+
+    background = 1e-12 * sums[-1] + 1e-300
+    points = np.zeros(len(power))
+    for start, end in ((shifted(-far), shifted(-near)), (shifted(near + 1), shifted(far + 1))):
+        background = background + sums[end] - sums[start]
+        points += end - start
+    ratios = step * power / background
+    ratios[-round(step / 2) :] /= 2  # at the last frequency the power is one square, with twice the tail
+    log_p = -points / step * np.log1p(ratios)
+    log_p[: round(FEWEST_CYCLES * step)] = 0.0
+    return log_p
 
 
 def _summit(power: Floats, point: int, reach: int) -> float:

@@ -4,7 +4,8 @@ from functools import partial
 
 from markovgen.audits.document import AuditDocument
 from markovgen.audits.page import plots, words
-from markovgen.audits.records import MemoryEstimate, MemoryRecord
+from markovgen.audits.records import MemoryEstimate
+from markovgen.pages.numbers import rounded
 from markovgen.pages.parts import (
     Bullets,
     Figures,
@@ -28,18 +29,21 @@ def audit_page(document: AuditDocument) -> Page:
     sections = [
         Section("The errors", _errors(document)),
         Section("The range, tried on the past", _backtests(document)),
-        Section("Assumptions", _assumptions(document)),
-        Section("Memory", _memory(document)),
-        Section("The theory's bound", [Paragraph(document.bound.finding)]),
+        Section("The held-out certificate", _certificate(document)),
+        Section("What the tests found", _assumptions(document)),
+        Section("The series' memory", _memory(document)),
+        Section("The theory's bound", [Paragraph(text) for text in words.theory_bound(document)]),
         Section("How the data were read", _reading(document)),
     ]
+    findings = [words.winning_baseline(document), *document.reasons]
+    findings += [f"Warning: {warning}" for warning in document.warnings]
     return Page(
-        f"Audit of {document.source or 'a series'}",
-        words.headline(document),
-        document.reasons + [f"Warning: {warning}" for warning in document.warnings],
-        [section for section in sections if section.parts],
-        words.subject(document),
-        TONES[document.verdict],
+        title=f"Audit of {document.source or 'a series'}",
+        headline=words.headline(document),
+        findings=[finding for finding in findings if finding],
+        sections=[section for section in sections if section.parts],
+        subject=words.subject(document),
+        tone=TONES[document.verdict],
     )
 
 
@@ -49,20 +53,23 @@ def _errors(document: AuditDocument) -> list[Part]:
         for index in range(len(document.pictures.series))
     ]
     panels.append(Panel("losses", partial(plots.losses, document=document), "The losses, and the range", True, 2.9))
-    keys = ("name", "training_error", "held_out_error", "held_out", "lower", "upper")
-    columns = ("model", "training error", "held-out error", "held-out steps", "range from", "to")
     caption = (
-        f"Mean {words.loss_name(document)}, and the estimated range for the next {document.range.horizon:,} "
-        "steps. Each model stays as it was fitted."
+        f"The {words.error_name(document)}, and its estimated range for {words.next_steps(document.range.horizon)}. "
+        "A range is for the model as it stands, and not for a refit."
     )
     if len(document.settings.columns) > 1:
-        caption += " Each column's error is divided by its spread in training, and the columns are averaged."
-    return [
+        caption += " An error with a unit is divided by its column's spread in training, and the columns are averaged."
+    parts: list[Part] = [
         Bullets(document.findings),
         Figures(panels),
-        Table("models", columns, [[getattr(row, key) for key in keys] for row in document.models], caption),
-        Paragraph(document.data_needed.finding, lead="More data."),
+        Table("models", words.MODEL_COLUMNS, words.model_rows(document), caption),
     ]
+    outlook = document.outlook
+    if outlook and outlook.stationary_upper - outlook.stationary_lower < document.range.upper - document.range.lower:
+        ends = f"{words.number(outlook.stationary_lower)} to {words.number(outlook.stationary_upper)}"
+        stationary = f"The range allows the error's level to drift. If you know that it cannot, the range is {ends}."
+        parts.append(Paragraph(stationary, note=True))
+    return parts + [Paragraph(text, lead="More data.") for text in words.more_data(document)]
 
 
 def _backtests(document: AuditDocument) -> list[Part]:
@@ -79,10 +86,26 @@ def _backtests(document: AuditDocument) -> list[Part]:
     return [Bullets([words.backtest(each) for each in document.backtests]), Figures(panels, caption)]
 
 
+def _certificate(document: AuditDocument) -> list[Part]:
+    if document.certificate is None:
+        return []
+    draw = partial(plots.certificate, document=document, capped=document.certificate)
+    rows: list[list[Value]] = [
+        [each.mixing_time, rounded(each.upper, 3, up=True), "vacuous" if each.vacuous else "assumed"]
+        for each in document.certificate.bounds
+    ]
+    return [
+        Bullets(words.certificate(document)),
+        Figures([Panel("certificate", draw, "The bound against the assumed mixing time", height=2.8)]),
+        Table("certificate", ("mixing time", "bound", "kind"), rows, "The bound at each mixing time", folded=True),
+    ]
+
+
 def _assumptions(document: AuditDocument) -> list[Part]:
+    several = len(document.columns) > 1
     rows: list[list[Value]] = [
         [
-            test.column if len(document.columns) > 1 and test.on == "series" else test.on,
+            test.column if several and test.on == "series" else test.on,
             TESTS.get(test.name, test.name),
             verdict_badge(test.verdict),
             test.adjusted_p,
@@ -90,47 +113,48 @@ def _assumptions(document: AuditDocument) -> list[Part]:
         ]
         for test in document.assumptions
     ]
-    caption = (
-        "The p-values are estimated, allow for dependence, and are adjusted for the number of tests. A pass means that "
-        "nothing was found, not that the assumption is true."
-    )
-    blocks: list[Part] = [Bullets(document.cautions)] if document.cautions else []
-    return blocks + [Table("assumptions", ("on", "test", "", "p", "finding"), rows, caption)] * bool(rows)
+    parts: list[Part] = []
+    if rows and document.outlook:
+        parts.append(Paragraph("These tests may explain why the error moves. They have no say in the verdict."))
+    if document.cautions:
+        parts.append(Bullets(document.cautions))
+    if rows:
+        caption = (
+            "The p-values are estimated, allow for dependence, and are adjusted for the number of tests. A pass means "
+            "that nothing was found, not that the assumption is true."
+        )
+        parts.append(Table("assumptions", ("on", "test", "", "p", "finding"), rows, caption))
+    return parts
 
 
 def _memory(document: AuditDocument) -> list[Part]:
-    examined: list[tuple[str, MemoryRecord]] = [(column.name, column) for column in document.columns]
-    if document.losses:
-        examined.append(("held-out losses", document.losses))
     rows: list[list[Value]] = [
         [
-            name,
-            _interval(each.lag1_correlation),
-            _interval(each.kappa),
-            words.effective_size(each.effective_sample_size, each.values),
-            each.unit_root_p,
+            column.name,
+            _interval(column.lag1_correlation),
+            _interval(column.kappa),
+            words.effective_size(column.effective_sample_size, column.values),
+            column.unit_root_p,
         ]
-        for name, each in examined
+        for column in document.columns
     ]
     caption = (
-        "Estimates with 95% intervals. κ is the share of a disturbance that is left one step later, in the long run. "
-        "The lag-1 correlation is of the values as they are. κ and the effective size are taken after any season is "
-        "removed, and for losses on their ranks. The size is shown up to the number of values, which it passes if they "
-        "tend to cancel. A small unit-root p says that the values return to a level."
+        "Estimates for the series' own values, and not for the losses, with 95% intervals. κ is the share of a "
+        "disturbance that is left one step later, in the long run. The last three columns are taken after any season "
+        "is removed. A small unit-root p says that the values return to a level."
     )
-    columns = ("", "lag-1 correlation", "κ", "effective sample size", "unit-root p")
+    columns = ("", "lag-1 correlation", "κ", "worth of its mean, in independent values", "unit-root p")
     return [Table("memory", columns, rows, caption)] if rows else []
 
 
 def _interval(estimate: MemoryEstimate) -> Value:
     if estimate.value < 0.99:
         return Interval(estimate.value, estimate.lower, estimate.upper)
-    return f"{estimate.value:.4f} [{estimate.lower:.4f}, {estimate.upper:.4f}]"  # three digits show 1.00
+    return f"{estimate.value:.4f} [{estimate.lower:.4f}, {estimate.upper:.4f}]"  # three digits would show 1.00
 
 
 def _reading(document: AuditDocument) -> list[Part]:
-    settings = ", ".join(
-        f"{key} {value}" for key, value in vars(document.settings).items() if value is not None and key != "columns"
-    )
+    given = {name: value for name, value in vars(document.settings).items() if value is not None and name != "columns"}
+    settings = ", ".join(f"{name} {value}" for name, value in given.items())
     versions = ", ".join(f"{name} {version}" for name, version in document.versions.items())
     return [Bullets(document.reading_lines), Paragraph(f"Settings: {settings}. Versions: {versions}.", note=True)]

@@ -1,0 +1,1 @@
+"""A rolling backtest of several models on many series: errors, ranges and verdicts, and which model is better."""
