@@ -1,4 +1,4 @@
-"""Run the speed benchmarks, each in a process of its own, and rewrite their rows of the table in docs/performance.md.
+"""Run the speed benchmarks, each in a process of its own, and rewrite their rows in docs/reference/performance.md.
 
 The exit status is 1 if a target is missed or a benchmark fails.
 """

@@ -1,4 +1,4 @@
-"""The interface of a process on the cube [0, 1]^dim. docs/processes.md says how to add one."""
+"""The interface of a process on the cube [0, 1]^dim. docs/reference/architecture.md says how to add one."""
 
 import math
 import textwrap

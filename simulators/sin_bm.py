@@ -19,7 +19,7 @@ BLOCKS = 8  # in one call of a kernel. With shorter calls, threads spend their t
 class SinBM(Parametric):
     """X = (sin W + 1)/2 for a Brownian motion W with steps of size `sigma`.
 
-    `start` is X_0: one number, or one for each coordinate. docs/processes.md derives the constants.
+    `start` is X_0: one number, or one for each coordinate. docs/theory/process-constants.md derives the constants.
     """
 
     name = "sin-bm"

@@ -1,4 +1,4 @@
-"""One line of the table in docs/performance.md. A speed benchmark is a module whose `measure()` yields these."""
+"""One row in docs/reference/performance.md. A speed benchmark is a module whose `measure()` yields these."""
 
 from dataclasses import dataclass
 from typing import Literal

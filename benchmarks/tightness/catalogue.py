@@ -2,7 +2,7 @@
 
 python benchmarks/tightness/catalogue.py [N]
 
-It prints the table in docs/distance-bound.md. The paths and brackets are those of the main job's checks.
+It prints the table in docs/theory/distance-bound.md. The paths and brackets are those of the main job's checks.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""A user's predictions or losses, set beside the rows of the series. docs/audit.md lists the cases."""
+"""A user's predictions or losses, set beside the rows of the series. docs/reference/audit.md lists the cases."""
 
 from dataclasses import replace
 from typing import Any

@@ -27,7 +27,7 @@ BROKEN = {
 def conditional_bound(
     subject: Subject, settings: AuditSettings, plan: ForecastPlan | None, model: ScoredModel, diagnosis: Diagnosis
 ) -> TheoryBound:
-    """‖g‖_1 times the bound of docs/distance-bound.md, for a chain that need not be reversible."""
+    """‖g‖_1 times the bound of docs/theory/distance-bound.md, for a chain that need not be reversible."""
     reason = _withheld(settings, model, diagnosis)
     if reason:
         return TheoryBound("withheld", None, f"Withheld: {reason}.", withheld=Withholding(reason))

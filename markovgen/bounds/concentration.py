@@ -1,4 +1,4 @@
-"""Routes from the mean of d_s to its quantile. docs/distance-bound.md proves each.
+"""Routes from the mean of d_s to its quantile. docs/theory/distance-bound.md proves each.
 
 Each depends on the process, N and δ but not on the path, so taking the least costs no δ. Each returns √N times its
 term, which falls with N to its value at N = ∞.

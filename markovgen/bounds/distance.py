@@ -1,4 +1,4 @@
-"""Proposition 2 of "Reality Only Happens Once", with explicit constants. docs/distance-bound.md has the proof."""
+"""Proposition 2 of "Reality Only Happens Once", with explicit constants. docs/theory/distance-bound.md proves it."""
 
 import math
 from dataclasses import dataclass

@@ -3,7 +3,7 @@
     E d_s ≤ min over K of  sqrt(Σ_{0<|k|_∞≤K} V_k / (N w_k)) + 2 J_s(K)
 
 This is the rate_s(N) of Proposition 2 in "Reality Only Happens Once" with explicit constants, by another route than
-the paper's. docs/distance-bound.md derives it and defines V, w and J.
+the paper's. docs/theory/distance-bound.md derives it and defines V, w and J.
 """
 
 import functools

@@ -1,7 +1,7 @@
 """The bound of Theorem 1 as the paper prints it, with its hidden constant set to 1.
 
 Source: "Reality Only Happens Once: Single-Path Generalization Bounds for Transformers", the display
-(rate) of the main text. The appendix prints other exponents; see docs/paper-errata.md. These values
+(rate) of the main text. The appendix prints other exponents; see docs/theory/errata.md. These values
 show the shape of the bound. They are not guarantees, because the hidden constant is unknown.
 """
 

@@ -1,7 +1,7 @@
 """Theorem 1 of "Reality Only Happens Once: Single-Path Generalization Bounds for Transformers", assembled.
 
 For each s, the gap of every network in a class is at most C_s times a bound on d_s, with C_s the class's bound
-on ‖g‖_s. docs/theorem-1.md says how the two forms differ.
+on ‖g‖_s. docs/theory/theorem-1.md says how the two forms differ.
 """
 
 import functools

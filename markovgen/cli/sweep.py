@@ -11,6 +11,7 @@ import typer
 from markovgen.cli import interrupts
 from markovgen.cli.status import CHECK_FAILED
 from markovgen.cli.terminal import warnings_as_notes
+from markovgen.common.text import printable
 from simulators.errors import ComputationError, InputError
 
 if TYPE_CHECKING:
@@ -79,6 +80,8 @@ def sweep(
         saved.to_csv(csv)
     if parquet:
         saved.to_parquet(parquet)
+    for file in exports:
+        print(f"Wrote {printable(str(file))}", file=sys.stderr if as_json else sys.stdout)
     written = None
     if parsed and report and any(cell.status == "done" for cell in saved.cells):
         written = _write_report(folder)

@@ -41,6 +41,10 @@ class Kernel(FlatShape, ModelFamily):
                 f"{examples[-1]} points it is {8e-9 * examples[-1] ** 2:.3g} GB); change --n"
             )
 
+    @property
+    def uses_a_gpu(self) -> bool:
+        return False
+
     def check_machine(self, examples: int) -> None:
         from markovgen.composition.kernel_ridge import check_kernel_size
 

@@ -2,7 +2,7 @@
 
 A kernel learner's error on dense data comes from the far tail of the spectrum, which a plain sample of frequencies
 never reaches. So the frequency's length is stratified, half of the strata lie in the tail, and each wave carries its
-stratum's probability as its variance. docs/composition-bounds.md has the details.
+stratum's probability as its variance. docs/theory/composition.md has the details.
 """
 
 import math

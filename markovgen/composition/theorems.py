@@ -29,7 +29,7 @@ def one_block_bound(
     """A proved form of Theorem 1: √(2π)·ρ·F1·√(b² + 1)·(1 + √d_out)/√N + c0·√(log(1/δ)/(2N)).
 
     It counts biases and has no log N. F1, ρ and c0 may depend on the training data: each is rounded up to a grid, over
-    which δ is shared. The loss lies in [0, c0]. docs/composition-bounds.md has the proof.
+    which δ is shared. The loss lies in [0, c0]. docs/theory/composition.md has the proof.
     """
     norm, norm_share = _round_up(f1)
     slope, slope_share = _round_up(loss_lipschitz)

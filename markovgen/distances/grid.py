@@ -1,4 +1,4 @@
-"""Both ends of d_s from a grid, in time linear in the number of points. docs/distances.md has the derivations."""
+"""Both ends of d_s from a grid, in time linear in the number of points. docs/theory/distances.md derives them."""
 
 import functools
 

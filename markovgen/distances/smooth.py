@@ -1,4 +1,4 @@
-"""The smooth Wasserstein distance, as a bracket. docs/distances.md has the derivations."""
+"""The smooth Wasserstein distance, as a bracket. docs/theory/distances.md has the derivations."""
 
 from dataclasses import dataclass
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from markovgen.common.documents import to_json
 from markovgen.common.text import count
 from markovgen.findings.answer import Answer, table
-from markovgen.findings.labels import describe, spell, varying
+from markovgen.findings.labels import describe, spell
 from markovgen.findings.pool import PATH, Pool
 from markovgen.findings.registry import ANALYSES
 from markovgen.findings.request import ReportRequest
@@ -19,9 +19,11 @@ from markovgen.runs.document import RunDocument, typed_document
 from markovgen.runs.files import read_path
 from markovgen.runs.page.page import run_page
 from markovgen.sweeps.storage import SweepCell, SweepContents, machines
+from markovgen.sweeps.study import flatten
 from simulators.errors import InputError
 
 FOR_A_RUN = ("rates", "coverage", "gaps")  # its own page has the checks and the transient
+LONGEST_VALUES = 120  # characters, past which a setting's values are only counted
 ABSENT = {"failed": "failed", "stale": "stale", "missing": "not yet run"}
 
 
@@ -124,18 +126,33 @@ def _method(pool: Pool, cells: list[SweepCell]) -> Section:
     absent = [cell for cell in cells if cell.status != "done"]
     if absent:
         parts.append(_absent_cells(absent))
-    varied = varying(to_json(run.document.settings) for run in pool.runs)
-    if varied:
-        parts.append(Paragraph(", ".join(varied).replace("_", "-") + ".", note=True, lead="Varied:"))
-    never_used = set.intersection(*(set(run.document.unused_settings) for run in pool.runs))
-    fixed = []
-    for name, value in to_json(pool.runs[0].document.settings).items():
-        if name not in varied and name not in never_used and value not in (None, {}):
-            fixed.append(f"{name.replace('_', '-')} = {spell(value)}")
-    parts.append(Paragraph("; ".join(fixed) + ".", note=True, lead="Fixed:"))
+    parts += _settings(pool)
     versions = ", ".join(f"{name} {' and '.join(values)}" for name, values in machines(cells).items())
     parts.append(Paragraph(f"{versions}.", note=True, lead="Made with:"))
     return Section("How this was made", parts)
+
+
+def _settings(pool: Pool) -> list[Paragraph]:
+    never_used = set.intersection(*(set(run.document.unused_settings) for run in pool.runs))
+    values: dict[str, dict[str, None]] = defaultdict(dict)  # a dict keeps the order in which they come
+    for run in pool.runs:
+        for name, value in flatten(to_json(run.document.settings)).items():
+            if name not in never_used:
+                values[name][spell(value)] = None
+    varied = []
+    fixed = []
+    for name, seen in values.items():
+        shown = name.replace("_", "-")
+        if sum(map(len, seen)) > LONGEST_VALUES:
+            text = f"{shown}, with {count(len(seen), 'value')}"
+        else:
+            text = f"{shown} = {', '.join(seen)}"
+        if len(seen) > 1:
+            varied.append(text)
+        elif spell(None) not in seen:
+            fixed.append(text)
+    leads = {"Varied:": varied, "Fixed:": fixed}
+    return [Paragraph("; ".join(texts) + ".", note=True, lead=lead) for lead, texts in leads.items() if texts]
 
 
 def _absent_cells(absent: list[SweepCell]) -> Table:

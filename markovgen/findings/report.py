@@ -1,4 +1,4 @@
-"""The report of a stored run, sweep or audit. docs/reports.md describes it."""
+"""The report of a stored run, sweep or audit. docs/reference/reports.md describes it."""
 
 import os
 from collections.abc import Sequence

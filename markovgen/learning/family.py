@@ -80,6 +80,11 @@ class ModelFamily(Shape):
                 f"--regulariser {settings.regulariser} needs blocks; use --model accordion, residual or shallow"
             )
 
+    @property
+    def uses_a_gpu(self) -> bool:
+        """Whether it would train on one, if there is one."""
+        return True
+
     def check_machine(self, examples: int) -> None:
         """Refuse what this machine cannot do, just before the work starts."""
 

@@ -44,6 +44,10 @@ class OwnModel(FlatShape, ModelFamily):
 
         return OwnTrainer(self, self.model)
 
+    @property
+    def uses_a_gpu(self) -> bool:
+        return not is_estimator(self.model)
+
     def storable(self) -> Self:
         return replace(self, model=None)
 

@@ -1,1 +1,1 @@
-"""Statistics over many paths, cells or tests. docs/reports.md explains the methods."""
+"""Statistics over many paths, cells or tests. docs/theory/report-statistics.md explains the methods."""

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from markovgen.sweeps.gpus import count_gpus, own_device
-from markovgen.sweeps.worker import THREADS, Assignment, Outcome, compute
+from markovgen.sweeps.worker import Assignment, Outcome, compute
 from simulators.errors import ComputationError, InputError
 
 PINNED = ("OMP", "MKL", "OPENBLAS", "BLIS", "NUMBA", "NUMEXPR")
@@ -62,7 +62,7 @@ def run_locally(assignments: Sequence[Assignment], jobs: int) -> Generator[Outco
     """
     waiting = deque(assignments)
     retried = set()
-    workers = [_Worker() for _ in assignments[:jobs]]
+    workers = [_Worker(assignment.threads) for assignment in assignments[:jobs]]
     running: dict[Future[Outcome], tuple[_Worker, Assignment]] = {}
 
     def feed(worker: _Worker) -> None:
@@ -99,7 +99,8 @@ def run_locally(assignments: Sequence[Assignment], jobs: int) -> Generator[Outco
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, threads: int = 1) -> None:
+        self._threads = threads
         self._pool: Any = None
         self._latest: Future[Any] | None = None
 
@@ -107,7 +108,7 @@ class _Worker:
         from joblib.externals.loky import ProcessPoolExecutor
 
         if self._pool is None:
-            pinned = {f"{library}_NUM_THREADS": str(THREADS) for library in PINNED}
+            pinned = {f"{library}_NUM_THREADS": str(self._threads) for library in PINNED}
             self._pool = ProcessPoolExecutor(1, initializer=_prepare, initargs=(os.getpid(),), env=pinned)
         try:
             future = self._pool.submit(function, argument)

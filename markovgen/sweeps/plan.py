@@ -34,6 +34,7 @@ class PlannedCell:
     settings: Settings  # all of them, as they are stored
     sources: dict[str, SourceFiles]  # by the reference as it is written
     estimate: Cost
+    uses_a_gpu: bool
 
     def entry(self) -> IndexEntry:
         """Its line in the sweep's index."""
@@ -79,7 +80,15 @@ class _Planner:
     def cell(self, axes: Settings, given: Settings) -> PlannedCell:
         plan = self._plan(given)
         settings = to_json(storable(plan.settings)) | references(given)
-        return PlannedCell(self._key(given, settings), axes, given, settings, self._sources_of(given), estimate(plan))
+        return PlannedCell(
+            key=self._key(given, settings),
+            axes=axes,
+            given=given,
+            settings=settings,
+            sources=self._sources_of(given),
+            estimate=estimate(plan),
+            uses_a_gpu=plan.objective.architecture.uses_a_gpu,
+        )
 
     def _key(self, given: Settings, settings: Settings) -> str:
         """A digest of the given settings that make a difference, in their normal form.

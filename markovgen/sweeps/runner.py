@@ -18,10 +18,11 @@ from markovgen.sweeps.clock import Clock, Watcher
 from markovgen.sweeps.document import CellRecord
 from markovgen.sweeps.local import require_psutil, run_here, run_locally, usable_gpus
 from markovgen.sweeps.plan import PlannedCell, plan_cells
+from markovgen.sweeps.shifts import Shift, plan_shifts
 from markovgen.sweeps.sources import input_files
 from markovgen.sweeps.storage import CELLS, RUNS, SET_ASIDE, SweepCell, read_cell
 from markovgen.sweeps.study import Study
-from markovgen.sweeps.worker import THREADS, Assignment, Outcome
+from markovgen.sweeps.worker import Assignment, Outcome
 from markovgen.sweeps.writer import SweepWriter, check_folder, claim_sweep
 from simulators.errors import InputError
 
@@ -171,16 +172,22 @@ def _start(
         return run_on_cluster(assignments, execution.jobs, client), min(workers, execution.jobs or workers)
     if execution.in_this_process:
         return run_here(assignments), 1
-    jobs = execution.jobs or _default_jobs(execution.device)
-    return run_locally(assignments, jobs), jobs
+    shifts = _shifts_here(assignments, execution)
+    return _run_shifts(shifts), shifts[0].workers
 
 
-def _default_jobs(device: str) -> int:
-    """One for each GPU, or else for each core."""
+def _shifts_here(assignments: list[Assignment], execution: Execution) -> list[Shift]:
     from joblib import cpu_count
 
-    gpus = 0 if device == "cpu" else usable_gpus(device)
-    return gpus or cpu_count()
+    # Counting GPUs loads torch. With a worker for each core, their number would change nothing.
+    cores_are_full = (execution.jobs or 0) >= cpu_count()
+    gpus = 0 if execution.device == "cpu" or cores_are_full else usable_gpus(execution.device)
+    return plan_shifts(assignments, cpu_count(), gpus, execution.jobs)
+
+
+def _run_shifts(shifts: list[Shift]) -> Generator[Outcome, None, None]:
+    for shift in shifts:
+        yield from run_locally(shift.assignments, shift.workers)
 
 
 def _store(
@@ -196,7 +203,7 @@ def _store(
                 key=cell.key,
                 numerics=numerics.NUMERICS,
                 sources=cell.digests(),
-                threads=THREADS,
+                threads=outcome.threads,
                 seconds=outcome.seconds,
                 error=outcome.error,
                 document=outcome.document,

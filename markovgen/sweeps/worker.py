@@ -21,7 +21,6 @@ from markovgen.sweeps.sources import located, references
 from markovgen.sweeps.storage import disagreements
 from simulators.errors import ComputationError, InputError
 
-THREADS = 1
 _one_at_a_time = threading.Lock()  # limits on threads, warnings and imports belong to the whole process
 
 
@@ -34,6 +33,7 @@ class Assignment:
     device: str
     keep_weights: bool
     remote: bool
+    threads: int = 1
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Outcome:
     run_files: dict[str, bytes] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
+    threads: int = 1
 
 
 def compute(assignment: Assignment, in_worker: bool = True) -> Outcome:
@@ -54,7 +55,7 @@ def compute(assignment: Assignment, in_worker: bool = True) -> Outcome:
         except (Exception, SystemExit) as error:
             return Outcome(assignment.cell.key, _explain(error))
     messages = tuple(dict.fromkeys(str(each.message) for each in caught))
-    return Outcome(assignment.cell.key, None, document, files, messages, seconds)
+    return Outcome(assignment.cell.key, None, document, files, messages, seconds, assignment.threads)
 
 
 def _run(assignment: Assignment, in_worker: bool) -> tuple[Json, dict[str, bytes], float]:
@@ -75,7 +76,7 @@ def _run(assignment: Assignment, in_worker: bool) -> tuple[Json, dict[str, bytes
         changed = disagreements(to_json(storable(plan.settings)) | written, cell.settings)
         if changed:
             raise ComputationError(f"the worker has another default for {changed[0]}; install the same markovgen there")
-        typed, arrays = stored_form(run_pipeline(plan, device, THREADS))
+        typed, arrays = stored_form(run_pipeline(plan, device, assignment.threads))
     as_written = replace(typed.settings, **written)  # a copy's path would mean nothing later
     document = to_json(replace(typed, settings=as_written))
     files = arrays | {RESULT: json_file(document)} if assignment.keep_weights else {}

@@ -1,4 +1,4 @@
-"""Search a class of transformers for the largest gap, by projected gradient ascent. docs/adversary.md describes it."""
+"""Search a class of transformers for the largest gap, by projected gradient ascent. See docs/theory/adversary.md."""
 
 import math
 from collections.abc import Sequence

@@ -1,1 +1,1 @@
-"""The processes that ship with the package, other than sin-bm. docs/processes.md derives their constants."""
+"""The package's processes, other than sin-bm. docs/theory/process-constants.md derives their constants."""

@@ -73,7 +73,7 @@ class FiniteChain:
 
     @functools.cached_property
     def contraction(self) -> FiniteConstants:
-        """The routes are derived in docs/processes.md. Each is valid, and the one with the smallest bound is kept."""
+        """The least of several valid routes, which docs/theory/process-constants.md derives."""
         candidates = [*self._by_total_variation(), *self._by_transport()]
         return min((each for each in candidates if each.kappa < 1), key=lambda each: each.cost)
 

@@ -199,7 +199,7 @@ def _modes(chain: FoldedChain, fineness: int, start: float, t: float) -> Floats:
 
 @functools.lru_cache(maxsize=8)
 def contraction(chain: FoldedChain) -> tuple[float, float]:
-    """D and κ, from the slope g_n of x ↦ E_x X_n. docs/processes.md derives them.
+    """D and κ, from the slope g_n of x ↦ E_x X_n. docs/theory/process-constants.md derives them.
 
     g_{n+1} = Q g_n for a positive operator Q, and g_n = m′ Σ_k b_k sin kπm. κ is Q's top eigenvalue.
     """

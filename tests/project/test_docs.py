@@ -255,6 +255,14 @@ def test_the_files_flags_and_names_in_the_prose_exist(page):
     assert not missing
 
 
+def test_the_pages_that_the_code_names_exist():
+    folders = ("markovgen", "simulators", "benchmarks", "experiments")
+    files = [file for folder in folders for file in (ROOT / folder).rglob("*") if file.suffix in (".py", ".toml")]
+    named = {page for file in files for page in re.findall(r"docs/[\w/-]+\.md", file.read_text("utf-8"))}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
+
+
 def test_the_index_lists_every_page():
     links = [page.relative_to(DOCS).as_posix() for page in PAGES if page not in (README, INDEX)]
     assert [link for link in links if f"]({link})" not in text_of(INDEX)] == []

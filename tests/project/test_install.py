@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 OFFLINE = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--disable-pip-version-check"]
 SMALL = ["--process", "sin-bm", "--n", "64,256", "--replicas", "2", "--steps", "20", "--json"]
 # Without this capability even root must respect a folder's permissions.
-UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
+UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
 
 
 def call(*command, cwd=None):
@@ -27,7 +27,11 @@ def call(*command, cwd=None):
 
 @pytest.fixture
 def source(tmp_path):
-    skipped = shutil.ignore_patterns(".git", ".venv*", "*_cache", ".hypothesis", "__pycache__", "runs")
+    leftovers = shutil.ignore_patterns(".git", ".venv*", "*_cache", ".hypothesis", "__pycache__")
+
+    def skipped(folder, names):
+        return leftovers(folder, names) | ({"runs"} if Path(folder) == ROOT else set())
+
     return shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
 
 

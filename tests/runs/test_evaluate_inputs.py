@@ -154,6 +154,16 @@ def test_a_gap_in_the_paths_index_gets_a_warning():
         evaluate(persistence, FRAME.drop(FRAME.index[250:300]))
 
 
+def test_the_summary_names_the_loss_and_says_when_the_cube_is_only_assumed():
+    def summary(process, **settings):
+        return " ".join(str(mg.evaluate(lambda x: x[:, -1], process, PATH, N, **settings)).split())
+
+    stated = {"mixing": lambda lag: 0.5**lag}
+    assert "The loss is absolute" in summary(PROCESS, loss="absolute")
+    assert "leave [0, 1]" in summary(None, **stated)
+    assert "leave [0, 1]" not in summary(None, loss_cap=1, **stated) + summary(PROCESS)
+
+
 def test_another_processs_mixing_bound_is_only_assumed():
     assert evaluate(persistence, mixing=mg.process("iid")).kind == "assumed"
     assert evaluate(persistence, mixing=PROCESS).kind == "certified"

@@ -1,4 +1,4 @@
-"""Sound bounds on every partial derivative of a class of transformers. docs/derivative-proof.md derives them."""
+"""Sound bounds on every partial derivative of a class of transformers. docs/theory/derivative-proof.md derives them."""
 
 from markovgen.bounds.derivatives.entry import LAYERS, DerivativeBounds, derivative_bounds
 

@@ -67,7 +67,7 @@ def derivative_bounds(layer: str, order: int, *, method: str = "level", **caps: 
 
     `layer` is activation, softmax, attention, layernorm, perceptron, block, transformer or loss. The bound by
     level is the tightest that we have for each order; method="type" adds smaller ones for mixed partials.
-    docs/derivative-bounds.md lists the caps, and docs/derivative-proof.md derives the bounds.
+    docs/reference/derivative-bounds.md lists the caps, and docs/theory/derivative-proof.md derives the bounds.
 
     >>> derivative_bounds("perceptron", 2, activation="softplus", d_in=10, d_ff=64, c_a=1, c_b=1).log10.round(3)
     array([1.813, 1.204])

@@ -3,7 +3,7 @@
 The functions are the activations and the layer norm's profile t/√(1 + t²). Each derivative is evaluated from
 an exact integer polynomial in 60-digit decimal arithmetic, and its supremum is enclosed by bisection: on an interval
 of width h, |f| is at most its larger end value plus h²/8 · sup|f″|. A decreasing majorant covers the tail.
-docs/derivative-proof.md derives the majorants.
+docs/theory/derivative-proof.md derives the majorants.
 """
 
 import heapq

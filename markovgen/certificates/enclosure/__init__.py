@@ -1,4 +1,4 @@
-"""Rigorous enclosures of one trained transformer's loss g on the unit cube. docs/certified-norms.md has the proof."""
+"""Rigorous enclosures of one trained transformer's loss g on the unit cube. docs/theory/enclosure.md has the proof."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""How rounding is paid for. docs/certified-norms.md proves these rules from IEEE 754 double precision alone."""
+"""How rounding is paid for. docs/theory/enclosure.md proves these rules from IEEE 754 double precision alone."""
 
 import sys
 from typing import Any

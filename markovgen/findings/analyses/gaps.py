@@ -27,12 +27,13 @@ MEASURES = {
     "relative_gap": "gap / training risk",
     "bound": "bound on the gap",
     "paper_gap": "paper's form",
-    "relative_bound": "bound / training risk",
-    "slack": "bound / gap",
+    "relative_bound": "gap bound / training risk",
+    "slack": "gap bound / gap",
     "risk_bound": "bound on the future risk",
+    "held_out_bound": "held-out bound",
     "log10_class_bound": "log10 of the class bound",
 }
-PER_SCENARIO = ("empirical_risk", "gap", "bound", "paper_gap", "slack", "risk_bound")
+PER_SCENARIO = ("empirical_risk", "gap", "bound", "paper_gap", "slack", "risk_bound", "held_out_bound")
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,8 @@ def _extremes_table(extremes: dict[str, Extremes], scenarios: int) -> Table:
         "A scenario's figure is the median over its networks, and the typical figure is the median of "
         f"{count(scenarios, 'scenario')}. A median of bounds is no guarantee for any one network."
     )
+    if "log10_class_bound" in extremes:
+        caption += " The class bound holds at once for all networks whose weights are no larger."
     return table("typical-and-worst", columns, rows, caption)
 
 
@@ -150,15 +153,20 @@ def _scenario_table(pool: Pool, medians: pd.DataFrame) -> Table:
     caption = "Medians over each scenario's networks."
     if medians["paper_gap"].notna().any():
         caption += " The paper's form is multiplied by each network's norm, and is no bound, as it lacks its constant."
+    if medians["held_out_bound"].notna().any():
+        caption += " The held-out bound is on the stationary risk, and uses the states after the training path."
     if any_bound:
-        caption += " Vacuous counts the networks whose bound is."
+        caption += " Vacuous counts the networks whose bound on the gap is."
     if any_noise:
         caption += f" Noisy counts those whose future risk has an error of over {NOISY_SHARE:.0%} of the gap."
     return table("gaps", columns, rows, caption)
 
 
 def _figures(pool: Pool, medians: pd.DataFrame) -> list[Part]:
-    titles = {"relative_gap": "The gap over the training risk", "relative_bound": "The bound over the training risk"}
+    titles = {
+        "relative_gap": "The gap over the training risk",
+        "relative_bound": "The gap's bound over the training risk",
+    }
     panels = []
     for name, title in titles.items():
         curves = [

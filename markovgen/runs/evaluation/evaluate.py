@@ -97,6 +97,8 @@ def evaluate(
     evaluation = _evaluation(
         certificate, float(training_losses.mean()), future, trained_on, len(states), predictor, bounded
     )
+    rests_on_the_labels = bounded.change == "clipped" and not problem.loss.classifies
+    evaluation = replace(evaluation, _loss=problem.loss.name, _assumes_the_cube=process is None and rests_on_the_labels)
     # A control's limit law is only claimed.
     return replace(evaluation, future_risk_kind="assumed") if process and process.breaks else evaluation
 

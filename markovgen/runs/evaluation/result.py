@@ -32,6 +32,8 @@ class Evaluation(Viewable):
     change: str  # what was done to bound the loss: "none", "clipped", "mixed" or "capped"
     model: Any = field(compare=False)
     _certificate: HeldOutCertificate = field(compare=False)
+    _loss: str = ""
+    _assumes_the_cube: bool = False
 
     def _view(self) -> View:
         rows: list[list[Value]] = [
@@ -41,4 +43,6 @@ class Evaluation(Viewable):
         if self.future_risk is not None:
             rows.append(["future risk", self.future_risk, f"{self.future_risk_kind}, ± {self.future_risk_error:.2g}"])
         changed = f"These numbers are for {CHANGE_WORDS[self.change]}." if self.change in CHANGE_WORDS else ""
-        return view("Evaluation", self._certificate.sentence(), changed, rows=rows)
+        cube = "The bound assumes that no state can leave [0, 1]." if self._assumes_the_cube else ""
+        note = f"The loss is {self._loss}. The future risk is its mean under the stationary law."
+        return view("Evaluation", self._certificate.sentence(), changed, cube, rows=rows, note=note)

@@ -1,4 +1,4 @@
-"""The counterexamples of docs/paper-errata.md that take a calculation."""
+"""The counterexamples of docs/theory/errata.md that take a calculation."""
 
 import math
 
