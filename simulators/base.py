@@ -76,6 +76,22 @@ class BrownianAngle:
     mean_square_slope: float  # of X(θ), for a uniform θ
 
 
+STEPPING = {"_fill", "_fill_paths", "simulate"}
+OPTIONAL_FACTS = (
+    "mixing_bound",
+    "chebyshev_eigenvalues",
+    "chebyshev_step",
+    "finite_chain",
+    "shares_heat_modes",
+    "stationary_beta",
+    "stationary_cover",
+    "operator_norm",
+    "start_density",
+    "step_variance",
+    "brownian_angle",
+)
+
+
 class Process(Viewable, ABC):
     """A subclass takes `dim` and its own parameters as keyword arguments, and checks them."""
 
@@ -88,12 +104,16 @@ class Process(Viewable, ABC):
     made_with: dict[str, Any] | None = None  # the arguments of the function in a user's file that made it
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """A subclass that steps in a way of its own does not inherit the facts that describe a step exactly."""
+        """A class that replaces its parent's step inherits none of the optional facts, which describe that step."""
         super().__init_subclass__(**options)
-        if vars(cls).keys() & {"_fill", "_fill_paths", "simulate"}:
-            for fact in ("chebyshev_step", "finite_chain", "shares_heat_modes"):
-                if fact not in vars(cls):
-                    setattr(cls, fact, vars(Process)[fact])
+        ancestry = [each for each in cls.__mro__ if each is not Process]
+        steppers = [each for each in ancestry if vars(each).keys() & STEPPING]
+        if len(steppers) < 2:
+            return
+        own = ancestry[: ancestry.index(steppers[0]) + 1]
+        for fact in OPTIONAL_FACTS:
+            if not any(fact in vars(each) for each in own):
+                setattr(cls, fact, vars(Process)[fact])
 
     @property
     @abstractmethod
@@ -220,6 +240,11 @@ class Process(Viewable, ABC):
     @property
     def kappa(self) -> float:
         return self.constants.kappa.value
+
+    @property
+    def diameter(self) -> float:
+        """The most that two states can be apart, in the ℓ1 norm."""
+        return float(self.dim)
 
     def _view(self) -> View:
         constants = self.constants

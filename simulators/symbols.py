@@ -139,7 +139,7 @@ def _from_one_hot(states: NDArray[Any], size: int | None, stated: tuple[str, ...
     wrong = ~(np.abs(errors) <= ONE_HOT_TOLERANCE).all(axis=1)
     if wrong.any():
         raise InputError(f"row {wrong.argmax():,} of {name} is not one-hot; {remedy}")
-    return Symbols(codes, stated or numerals(width), stated=True)
+    return Symbols(codes, stated or numerals(width), stated=size is not None)
 
 
 def _distinct(values: NDArray[Any], name: str) -> tuple[tuple[str, ...], Codes]:

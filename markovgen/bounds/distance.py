@@ -30,7 +30,7 @@ class DistanceBound(Viewable):
     mean: float  # the mean of d_s for a stationary path
     concentration: float  # what it takes to go from that mean to the quantile
     kind: Provenance  # the weakest among the constants used
-    vacuous: bool  # no less than the cube's diameter
+    vacuous: bool  # no less than the largest possible distance
     paper: float | None  # the paper's form with its hidden constant set to 1: no bound. None where (1 − κ)N ≤ 1
 
     def _view(self) -> View:
@@ -119,7 +119,8 @@ def distance_bound(
 
     value = transient + path
     paper = paper_form(windows, steps, kappa, inputs, s, delta)
-    return DistanceBound(value, transient, start, mean, concentration, kind, value >= inputs, paper)
+    vacuous = value >= window * process.diameter
+    return DistanceBound(value, transient, start, mean, concentration, kind, vacuous, paper)
 
 
 def _mode_variance(process: Process, window: int, assume_kappa: float | None, variance_aware: bool) -> ModeVariance:

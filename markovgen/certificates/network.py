@@ -113,8 +113,11 @@ def _atom_loss(loss: NetworkLoss, windows: AtomWindows) -> AtomLoss | None:
         outputs = loss.model(task.inputs(x))
         nudge = OUTPUT_ROUNDING * (1 + np.abs(outputs).max())
         values = task.losses(outputs, x, np)
-        moved = [task.losses(outputs + sign * nudge, x, np) for sign in (1, -1)]
-        return windows.loss(values, float(np.abs(moved - values).max()))
+        rounding = 0.0
+        for direction in np.eye(outputs.shape[1]):  # one at a time, or the changes could cancel
+            moved = [task.losses(outputs + sign * nudge * direction, x, np) for sign in (1, -1)]
+            rounding += float(np.abs(moved - values).max())
+        return windows.loss(values, rounding)
 
 
 def _smooth_facts(

@@ -9,12 +9,13 @@ from markovgen.audits.baselines import SEASONAL, WEEKLY, seasons
 from markovgen.audits.metrics import Metric
 from markovgen.common.text import count
 from markovgen.comparisons.inputs import BacktestTable, Observations
-from markovgen.comparisons.leads import calendar_of
+from markovgen.comparisons.leads import Calendar, calendar_of
 from markovgen.comparisons.settings import ComparisonSettings
 from markovgen.reading.quoting import quoted, several
 from simulators.arrays import Floats
 from simulators.errors import InputError
 
+ROUNDING = 1e-13  # of a time that is a number
 NAIVE = "naive"
 BASELINES = (NAIVE, SEASONAL, WEEKLY)
 
@@ -97,7 +98,7 @@ def _of_one_series(table: BacktestTable, series: int, season: int | None) -> _Se
     in_the_past = _rows_of(past, series)
     calendar = calendar_of(times, cutoffs, past.times[in_the_past])
     target = calendar.steps(times)
-    origin = calendar.steps(cutoffs)
+    origin = _last_steps_seen(calendar, cutoffs, np.union1d(times, past.times[in_the_past]))
     lead = target - origin
 
     every_step = np.r_[target, calendar.steps(past.times[in_the_past])]
@@ -121,10 +122,22 @@ def _of_one_series(table: BacktestTable, series: int, season: int | None) -> _Se
     if table.history:
         changes = changes[steps <= origin.min()]
     changes = changes[~np.isnan(changes)]
-    spacings = np.diff(np.unique(origin))
-    spacing = np.median(spacings) if len(spacings) else 1.0
-    overlap = np.ceil(lead / spacing).astype(np.int64)
+    _, one_row_each = np.unique(cutoffs, return_index=True)
+    origins, cutoffs_in_a_step = np.unique(origin[one_row_each], return_counts=True)
+    spacing = np.median(np.diff(origins)) if len(origins) > 1 else 1.0
+    overlap = np.ceil(lead / spacing).astype(np.int64) * cutoffs_in_a_step.max()
     return _SeriesRows(lead, overlap, baselines, values, float(changes.mean()) if len(changes) else math.nan)
+
+
+def _last_steps_seen(calendar: Calendar, cutoffs: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A calendar rounds, so the step of a cutoff may have a value that is dated after it."""
+    steps = calendar.steps(cutoffs)
+    places = np.searchsorted(known, cutoffs, side="right")
+    following = known[np.minimum(places, len(known) - 1)]
+    later = following > cutoffs
+    if cutoffs.dtype.kind == "f":
+        later &= ~np.isclose(following, cutoffs, rtol=ROUNDING, atol=0)
+    return np.where(later & (calendar.steps(following) == steps), steps - 1, steps)
 
 
 def _rows_of(rows: Observations, series: int) -> slice:

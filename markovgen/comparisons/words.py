@@ -56,7 +56,12 @@ def headline(document: ComparisonDocument) -> str:
         return f"Of your models, {pair.model} has the lowest {name}. Some are negative, so no ratio is given."
     if pair.ratio == 1:
         return f"{pair.model} and {pair.rival} have the same {name}."
-    if pair.rival in own_models(document):
+    if pair.rival in own_models(document) and not _beats_all(pair.model, document):
+        lead = (
+            f"No model is known to beat all your others, as their rows differ. On the rows that they share, the {name} "
+            f"of {pair.model} is {change(pair.ratio)} than that of {pair.rival}."
+        )
+    elif pair.rival in own_models(document):
         lead = f"Of your models, {pair.model} has the lowest {name}: {change(pair.ratio)} than that of {pair.rival}."
     else:
         lead = f"The {name} of {pair.model} is {change(pair.ratio)} than that of {pair.rival}."
@@ -65,6 +70,11 @@ def headline(document: ComparisonDocument) -> str:
     if is_clear(pair, document):
         return f"{lead} That is more than chance explains."
     return f"{lead} Chance could explain that."
+
+
+def _beats_all(model: str, document: ComparisonDocument) -> bool:
+    beaten = {pair.rival for pair in _pairs_of(document, model) if pair.ratio <= 1}
+    return set(own_models(document)) <= {model, *beaten}
 
 
 def winning_baselines(document: ComparisonDocument) -> list[str]:

@@ -55,7 +55,7 @@ class Certificate(Viewable):
     route: str | None = None
     vacuous: bool | None = None
     epsilon: float | None = None
-    path_length: int | None = None  # the least N at which this loss's bound is at most `epsilon`, if there is one
+    path_length: int | None = None  # where this loss's bound falls to `epsilon`, if it does
 
     @property
     def lower(self) -> float:

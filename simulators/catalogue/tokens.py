@@ -165,6 +165,10 @@ class Tokens(Parametric):
     def _start(self) -> Floats:
         return np.eye(self.symbols)[self.start % self.symbols]
 
+    @property
+    def diameter(self) -> float:
+        return 2.0
+
     def _fill_paths(self, paths: Floats, seed: int, stream: tuple[int, ...], first: int) -> None:
         from simulators.catalogue.kernels import token_paths
         from simulators.noise import fill_uniform, path_words

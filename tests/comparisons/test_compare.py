@@ -162,3 +162,34 @@ def test_equal_perfect_constant_and_signed_losses_give_no_false_number(backtest)
     assert signed.overall().p[0] < 0.05
     assert repr(signed).startswith("Of your models, good has the lowest")
     assert "nothing to be compared with" in repr(mg.compare(rows.iloc[:1], models="good"))
+
+
+@pytest.mark.parametrize("day", [24, 25, 27])
+def test_a_baseline_uses_no_value_from_later_in_the_cutoffs_month(day):
+    ends = pd.date_range("2000-01-31", periods=80, freq="ME")
+    walk = np.random.default_rng(0).standard_normal(80).cumsum()
+    cutoffs = [end.replace(day=day) for end in ends[10:-1]]
+    rows = pd.DataFrame({"ds": ends[11:], "cutoff": cutoffs, "y": walk[11:], "last": walk[9:-2]})
+    result = mg.compare(rows, history=pd.DataFrame({"ds": ends, "y": walk}))
+    assert "last and naive have the same" in str(result)
+
+
+def test_cutoffs_within_one_step_count_as_overlapping():
+    rng = np.random.default_rng(0)
+    days = pd.date_range("2020-01-01", periods=14)
+    cutoffs = pd.date_range(days[9], periods=4 * 24, freq="h")
+    day = (cutoffs - days[0]).days + 1
+    values, first, second = rng.standard_normal((3, 14))
+    rows = pd.DataFrame({"ds": days[day], "cutoff": cutoffs, "y": values[day], "a": first[day], "b": second[day]})
+    result = mg.compare(rows, history=pd.DataFrame({"ds": days, "y": values}))
+    assert result.pairs()["p"].isna().all()  # four days are too few, however many forecasts were made of each
+
+
+def test_no_model_is_called_the_lowest_unless_it_was_set_against_all(backtest):
+    rows, _ = backtest(series=1)
+    early = rows["cutoff"] < rows["cutoff"].median()
+    rows["best"] = (rows["y"] + 0.01).where(~early)
+    rows["good"] = rows["good"].where(early)
+    summary = " ".join(str(mg.compare(rows)).split())
+    assert "No model is known to beat all" in summary
+    assert "has the lowest" not in summary

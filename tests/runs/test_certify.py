@@ -123,9 +123,9 @@ def test_a_subclass_does_not_borrow_the_constants_of_the_process_whose_name_it_i
 
 
 def test_on_a_finite_chain_a_bound_above_the_range_on_its_states_is_vacuous(tmp_path):
-    run = mg.run_job("finite", n=1024, out=tmp_path, **QUICK | {"replicas": 1})
+    run = mg.run_job("finite", n=[3, 1024], out=tmp_path, **QUICK | {"replicas": 1})
     x = torch.tensor(run.path(1024, 0)).unique()
-    losses = (run.model(1024, 0)(x[:, None, None])[:, 0] - torch.sin(math.tau * x) / math.tau) ** 2
+    losses = (run.model(3, 0)(x[:, None, None])[:, 0] - torch.sin(math.tau * x) / math.tau) ** 2
     assert run.rows[0]["trivial_bound"] == pytest.approx((losses.max() - losses.min()).item(), rel=1e-4)
-    assert run.rows[0]["vacuous"]
-    assert mg.certify(run).vacuous
+    assert [row["vacuous"] for row in run.rows] == [True, False]
+    assert [mg.certify(run, n).vacuous for n in (3, 1024)] == [True, False]

@@ -85,14 +85,14 @@ def test_no_number_depends_on_jobs_or_on_the_other_replicas_and_lengths(run_cli)
 
 
 def test_a_diverged_replica_has_no_figures_and_is_named(tmp_path, monkeypatch, capsys):
-    fit = training.fit
+    def poisoned(task, schedule, inputs, labels, replicas, *rest):
+        inputs = inputs.copy()
+        for place, replica in enumerate(replicas):
+            if (inputs.shape[1], replica) != (64, 0):
+                inputs[place] = math.nan
+        return training.train_on(task, schedule, inputs, labels, replicas, *rest)
 
-    def poisoned(task, schedule, paths, *rest):
-        paths = paths.copy()
-        paths[1 if paths.shape[1] == 64 else slice(None)] = math.nan
-        return fit(task, schedule, paths, *rest)
-
-    monkeypatch.setattr(training, "fit", poisoned)
+    monkeypatch.setattr("markovgen.runs.stages.networks.train_on", poisoned)
     assert invoke(["run", "--n", "64,128", "--replicas", "2", "--steps", "5", "--out", str(tmp_path)]) == 0
     rows = json.loads((tmp_path / "result.json").read_text(), parse_constant=pytest.fail)["rows"]
     assert [(row["diverged"], row["gap"] is None, row["bound"] is None) for row in rows] == [(False,) * 3] + [

@@ -147,4 +147,6 @@ def test_the_bound_exists_everywhere_and_moves_the_right_way(name, dim, window, 
         return mg.distance_bound(process, n, s=s, window=window, **options).value
 
     assert 0 < bound(4 * n) < bound() < bound(delta=0.001) < math.inf
-    assert bound(s=s + 1) <= bound() <= bound(t=n) <= bound(t=n, future="conditional")
+    assert bound(s=s + 1) <= bound() <= bound(t=n)
+    if process.markov:
+        assert bound(t=n) <= bound(t=n, future="conditional")

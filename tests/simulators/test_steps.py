@@ -10,6 +10,7 @@ from scipy import special, stats
 
 import markovgen as mg
 from simulators.catalogue.beta import IID
+from simulators.sin_bm import SinBM
 from simulators.steps import ROWS
 
 DEGREES = np.array([1, 2, 3, 10, 37, 128, 511, ROWS - 1])
@@ -131,6 +132,17 @@ def test_a_subclass_that_steps_otherwise_inherits_no_step():
     class Renamed(IID):
         name = "renamed"
 
+    class Sticky:
+        def _fill_paths(self, paths, *rest):
+            paths[:] = 0.5
+
+    class StickySin(Sticky, SinBM):
+        step_variance = 0.0
+
+    sticky = StickySin()
+    assert sticky.chebyshev_step(0) is sticky.brownian_angle is sticky.mixing_bound() is sticky.start_density is None
+    assert sticky.chebyshev_eigenvalues(np.ones(1)) is None
+    assert sticky.step_variance == 0
     assert Lazy(a=2).chebyshev_step(0) is None
     assert not Lazy(a=2).shares_heat_modes
     assert Renamed(a=2).chebyshev_step(0) is not None

@@ -241,3 +241,9 @@ def test_a_refusal_names_its_cause(parameters, words):
 def test_a_chain_that_almost_never_mixes_has_no_stationary_law():
     with pytest.raises(mg.InputError, match="does not mix within"):
         mg.process("tokens", matrix=[[1, 1e-300], [1e-300, 1]]).law()
+
+
+def test_a_bound_on_the_distance_above_that_of_two_symbols_is_vacuous():
+    bound = mg.distance_bound(mg.process("tokens"), 3000)
+    assert 2 < bound.value < 4
+    assert bound.vacuous

@@ -34,6 +34,8 @@ def certify_losses(
     at all may have a loss outside [0, `loss_max`]. `mixing` is the process that made the data, what
     `estimate_mixing` returns, or a function from a lag to a bound on the total variation between the stationary law and
     that of the whole future from that lag on, given the whole past. `training_losses` guide the choice of bets.
+
+    With an estimate, the losses must depend only on symbols of the chain that it came from. That is not checked.
     """
     loss_max = check_float("loss_max", loss_max, 0, math.inf, open_low=True, open_high=True)
     span = check_int("span", span, 1, MAX_SPAN)

@@ -163,7 +163,7 @@ def path_length(
     assume_kappa: float | None = None,
     at_atoms: AtomLoss | None = None,
 ) -> int | None:
-    """The least N at which this loss's certificate, at t = ∞, is at most ε. None if no N up to 10¹⁵ will do.
+    """An N at which this loss's certificate, at t = ∞, is at most ε, and at N − 1 is not. None if 10¹⁵ will not do.
 
     A network trained on a path of that length has another loss, and needs its own certificate.
     """
@@ -177,7 +177,7 @@ def path_length(
         return None
     low = window - 1
     high = MAX_TIME
-    while high - low > 1:  # every route's bound falls with N
+    while high - low > 1:
         middle = max(math.isqrt(low * high), low + 1)
         if enough(middle):
             high = middle

@@ -1,6 +1,7 @@
 """`estimate_mixing`: a mixing bound that rests on one sequence of symbols and its order, and on nothing else."""
 
 import math
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,7 +16,7 @@ from markovgen.pages.numbers import confidence, rounded_up
 from markovgen.pages.views import View, Viewable, view
 from simulators.arrays import Floats
 from simulators.contexts import MAX_ORDER, count_contexts, count_moves
-from simulators.errors import MAX_TIME, check_float, check_int
+from simulators.errors import MAX_TIME, InputError, check_float, check_int
 from simulators.mixing.base import Independent, Mixing, NoMixing
 from simulators.mixing.overlaps import ContextMixing, bound_forgetting
 from simulators.symbols import Symbols, as_symbols, listed
@@ -23,14 +24,14 @@ from simulators.symbols import Symbols, as_symbols, listed
 ORDER_ASSUMED = "order-assumed"
 ALPHABET_ASSUMED = "order-and-alphabet-assumed"
 # What a result of each kind rests on, as the start of a sentence.
+_A_CHAIN = "If the symbols form a time-homogeneous Markov chain of at most the stated order"
 PREMISES = {
-    ORDER_ASSUMED: "If the symbols form a Markov chain of at most the stated order, then",
-    ALPHABET_ASSUMED: (
-        "If the symbols form a Markov chain of at most the stated order, and no symbol can occur but those seen, then"
-    ),
+    ORDER_ASSUMED: f"{_A_CHAIN}, over the stated alphabet, then",
+    ALPHABET_ASSUMED: f"{_A_CHAIN}, and no symbol can occur but those seen, then",
 }
 SLOW_SHARE = 1 / 64  # of the sequence. A longer mixing time leaves a certificate few blocks
 PLANNED_SHARE = 1 / 16  # of the sequence. If the training part foretells a longer one, the bets try every lag
+LONGEST_PATH = 256  # characters of a text that might be meant as a file's name
 SHOWN_MULTIPLES = (1, 2, 4, 8)  # of the mixing time
 
 
@@ -42,6 +43,7 @@ class EstimatedMixing(Mixing, Viewable):
     order: int
     n: int  # symbols
     order_p_value: float  # against the next order
+    _codes: bytes  # the symbols, one to a byte
     _counts: Floats
     _bound: Mixing
     kind: str = ORDER_ASSUMED
@@ -78,6 +80,11 @@ class EstimatedMixing(Mixing, Viewable):
     def one_hot(self, symbols: Any) -> Floats:
         """Symbols as states over this alphabet, (n, len(alphabet)): the form that a model and `evaluate` take."""
         return as_symbols(symbols, self.alphabet).one_hot()
+
+    def came_from(self, states: Floats) -> bool:
+        """Whether these states and its own symbols are one path, of which one may be only a part."""
+        codes = _as_bytes(as_symbols(states, len(self.alphabet), "the path")) if states.shape[1] > 1 else b""
+        return bool(codes) and (codes in self._codes or self._codes in codes)
 
     def total_variation(self, lags: Floats) -> Floats:
         return self._bound.total_variation(np.asarray(lags, dtype=float))
@@ -123,6 +130,8 @@ def estimate_mixing(symbols: Any, alphabet: Any = None, order: int = 1, delta: f
     """
     order = check_int("order", order, 0, MAX_ORDER)
     delta = check_float("delta", delta, 0, 1, open_low=True, open_high=True)
+    if isinstance(symbols, str) and len(symbols) < LONGEST_PATH and os.path.isfile(symbols):
+        raise InputError(f"{symbols} is a file; give the symbols themselves, as in Path({symbols!r}).read_text()")
     return mixing_from(as_symbols(symbols, alphabet), order, delta)
 
 
@@ -133,7 +142,12 @@ def mixing_from(symbols: Symbols, order: int, delta: float) -> EstimatedMixing:
     p_value = order_p_value(symbols.codes, size, order)
     bound = _bound_from(counts, order, delta) if p_value > LEVEL else NoMixing(_rejection(order, p_value))
     kind = ORDER_ASSUMED if symbols.stated else ALPHABET_ASSUMED
-    return EstimatedMixing(symbols.alphabet, order, len(symbols.codes), p_value, counts, bound, kind, delta)
+    codes = _as_bytes(symbols)
+    return EstimatedMixing(symbols.alphabet, order, len(codes), p_value, codes, counts, bound, kind, delta)
+
+
+def _as_bytes(symbols: Symbols) -> bytes:
+    return symbols.codes.astype(np.uint8).tobytes()
 
 
 def _bound_from(counts: Floats, order: int, delta: float) -> Mixing:

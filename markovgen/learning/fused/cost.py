@@ -1,10 +1,10 @@
 """What fused steps cost, roughly. It is asked before any refusal, so it loads no torch and builds nothing."""
 
 from markovgen.learning.family import Cost
+from markovgen.learning.fused.blueprint import MOST_FUSED_WEIGHTS
 from markovgen.learning.fused.build import Unavailable, compiler_program
 from markovgen.learning.settings import LearnerSettings
 
-MOST_FUSED_WEIGHTS = 2_000_000  # beyond this the weights leave the cache, and torch's products are the faster
 PRODUCT_SECONDS = 1.2e-10  # of one example, for each product of two numbers in its forward pass
 START_SECONDS = 2e-3
 LANES = 8

@@ -21,7 +21,8 @@ TOO_WIDE = 0.25  # a range of exponents that could hold both −1/4 and −1/2
 
 
 def coverage(evidence: Evidence) -> Check:
-    return check_coverage(evidence.fresh_paths().by_scenario, evidence.bounds, evidence.inputs, evidence.settings.delta)
+    diameter = evidence.settings.span * evidence.process.diameter
+    return check_coverage(evidence.fresh_paths().by_scenario, evidence.bounds, diameter, evidence.settings.delta)
 
 
 def rate(evidence: Evidence) -> Check:
@@ -38,7 +39,7 @@ def check_coverage(
         bound = bounds[scenario]
         surely = int((measured.lower > bound).sum())
         possibly = int((measured.upper > bound).sum())
-        vacuous = f"the bound, {bound:.3g}, is above the cube's diameter" if bound >= diameter else None
+        vacuous = f"the bound, {bound:.3g}, is above the largest possible distance" if bound >= diameter else None
         label = scenario_label(scenario)
         paths = len(measured.lower)
         cases.append(share_case(label, surely, possibly, paths, delta, len(distances), "fresh paths", vacuous))

@@ -80,6 +80,10 @@ class SequenceSource(SymbolSource):
     def _check_lengths(self, settings: RunSettings) -> None:
         length = len(self.sequence.symbols.codes)
         longest = settings.n[-1]
+        if settings.n[0] < self.order:
+            raise InputError(
+                f"--n {settings.n[0]} is below the order, {self.order}; raise it to at least that"
+            )
         if length - longest <= settings.span:
             raise InputError(
                 f"{self.name} has {length:,} symbols, too few to train on {longest:,} and then hold out two windows of "

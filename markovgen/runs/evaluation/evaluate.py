@@ -14,6 +14,7 @@ from markovgen.certificates.held_out.bounded import BoundedLoss, bound_loss
 from markovgen.certificates.held_out.certificate import Certifier, HeldOutCertificate, for_an_unseen_path
 from markovgen.certificates.held_out.entry import MixingLike, as_mixing, check_delta
 from markovgen.certificates.held_out.scorer import sees_other_windows
+from markovgen.certificates.unknown_chain.estimate import EstimatedMixing
 from markovgen.common.seeds import Purpose
 from markovgen.common.windows import windows
 from markovgen.learning.losses import Loss
@@ -119,10 +120,22 @@ def _certifier(
         # Nothing shows that it made these data, and they need not be its states.
         unseen = for_an_unseen_path(bound, count, delta)
         return Certifier(AssumedMixing(unseen) if unseen.kind == "proved" else unseen, count, span, delta)
+    if isinstance(bound, EstimatedMixing):
+        _check_estimate(bound, states, trained_on)
     # A bound that depends on the state need only cover those that were met. The bets may not look at them.
     met = bound.given(states[trained_on - 1 :])
     planning = None if bound.from_the_path else bound.given(states[:trained_on])
     return Certifier(met, count, span, delta, planning)
+
+
+def _check_estimate(estimate: EstimatedMixing, states: Floats, trained_on: int) -> None:
+    if not estimate.came_from(states):
+        raise InputError(
+            "the mixing bound was estimated from another sequence than this path; estimate it from the path, or pass "
+            "lambda lag: mixing(lag) to assume that both come from one chain"
+        )
+    if trained_on < estimate.order:
+        raise InputError(f"trained_on = {trained_on} is below the order, {estimate.order}; raise it to at least that")
 
 
 def _evaluation(

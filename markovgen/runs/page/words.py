@@ -170,7 +170,7 @@ def _on_the_distance(document: RunDocument, summary: Summary) -> Iterator[str]:
     if not (distances := summary.distances):
         return
     if distances.bound.vacuous:
-        yield "The bound on the path's distance from the law is vacuous: it exceeds the cube's diameter."
+        yield "The bound on the path's distance from the law is vacuous: it exceeds the largest possible distance."
     elif summary.s == 1 and distances.quantile and distances.paths >= FEWEST_FOR_A_QUANTILE:
         yield (
             f"The bound on W1 is {number(distances.bound.value / distances.quantile)} times the "

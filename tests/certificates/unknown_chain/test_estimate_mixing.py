@@ -181,3 +181,30 @@ def test_a_refusal_names_its_cause(arguments, words):
 def test_its_delta_is_part_of_the_certificates():
     with pytest.raises(mg.InputError, match="spends a δ"):
         mg.certify_losses(np.zeros(100), 1, mg.estimate_mixing(COIN, delta=0.05))
+
+
+def test_the_width_of_one_hot_states_states_no_alphabet():
+    states = mg.process("tokens", order=1).simulate(2000)[0]
+    assert mg.estimate_mixing(states).kind == "order-and-alphabet-assumed"
+    assert mg.estimate_mixing(states, alphabet=4).kind == "order-assumed"
+
+
+def test_an_estimate_serves_only_the_path_that_it_came_from():
+    states, other = mg.process("tokens", order=1).simulate(2000, 2)
+    mixing = mg.estimate_mixing(states, alphabet=4, order=2)
+
+    def evaluate(path, trained_on=500):
+        return mg.evaluate(lambda x: x[:, -1], None, path, trained_on, loss="cross-entropy", mixing=mixing)
+
+    assert evaluate(states[100:1500]).kind == "order-assumed"
+    with pytest.raises(mg.InputError, match="another sequence"):
+        evaluate(other)
+    with pytest.raises(mg.InputError, match="not one-hot"):
+        evaluate(0.5 * states)
+
+
+def test_a_files_name_is_not_taken_for_symbols(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "genome.txt").write_text("ACGT")
+    with pytest.raises(mg.InputError, match="is a file"):
+        mg.estimate_mixing("genome.txt")
