@@ -3,17 +3,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: run test test-slow lint setup bench gpu reports lowest
+.PHONY: run test test-slow lint setup bytecode bench gpu reports lowest
 
 run: $(READY)
 	$(BIN)/python -m markovgen.run --process sin-bm $(ARGS)
 
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-test: lint
+test: lint bytecode
 	$(PYTEST) -m "not slow" $(ARGS)
 
-test-slow: $(READY)
+test-slow: bytecode
 	$(PYTEST) -m slow $(ARGS)
 
 lint: $(READY)
@@ -24,7 +24,11 @@ lint: $(READY)
 
 setup: $(READY)
 
-bench: $(READY)
+# As an installed copy has it. Where Python may not write it, each of many processes would compile the source again.
+bytecode: $(READY)
+	$(BIN)/python -m compileall -q markovgen simulators
+
+bench: bytecode
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[bench]"
 	$(BIN)/python -m benchmarks $(ARGS)
 
@@ -47,7 +51,7 @@ lowest:
 
 # A file with only [run] is one run, and any other is a sweep. Some fail a check on purpose, which is exit status 1.
 STUDIES ?= $(basename $(notdir $(wildcard experiments/*.toml)))
-reports: $(READY)
+reports: bytecode
 	for name in $(STUDIES); do \
 		study=experiments/$$name.toml; out=runs/$$name-$$(date +%Y%m%d-%H%M%S); \
 		if grep -Eq '^\[+(grid|case|report)\]' $$study; then \

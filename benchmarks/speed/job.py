@@ -32,7 +32,8 @@ def run(*flags: str) -> tuple[float, int]:
 
 
 def measure() -> Iterator[Row]:
-    run("--n", "64,256", "--replicas", "2", "--steps", "50", "--adversaries", "1", "--compile")  # fills the caches
+    for flags in ("", *ONE_FLAG_CHANGED):  # these fill the caches
+        run("--n", "64,2048", "--replicas", "2", "--steps", "50", "--adversaries", "1", "--compile", *flags.split())
     seconds, memory = run()
     yield within("the default run with certificates, on all cores", seconds, at_most=18)
     for flags, (most_seconds, most_bytes) in ONE_FLAG_CHANGED.items():

@@ -131,12 +131,14 @@ def gather(stack: Floats, parents: Ints, strides: Ints, scales: Floats) -> None:
 def precondition(values: Floats, bases: Floats, inverse: Floats) -> Floats:
     """Multiply by `inverse` in the tensor basis. Each product moves the first axis to the end."""
     side = bases.shape[1]
+    product = values.astype(bases.dtype)
     for axis in range(len(bases)):
-        values = np.dot(values.reshape(side, -1).T, bases[axis]).ravel()
-    values = values * inverse
+        product = np.dot(product.reshape(side, -1).T, bases[axis]).ravel()
+    for i in range(len(product)):
+        product[i] *= inverse[i]
     for axis in range(len(bases)):
-        values = np.dot(values.reshape(side, -1).T, bases[axis].T).ravel()
-    return values
+        product = np.dot(product.reshape(side, -1).T, bases[axis].T).ravel()
+    return product.astype(np.float64)
 
 
 @kernel

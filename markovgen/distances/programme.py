@@ -55,7 +55,8 @@ class Programme:
         for alpha, penalty in zip(partials[1:], self.penalties[1:], strict=True):
             along_axes = [energies[axis][j] for axis, j in enumerate(alpha)]
             diagonal += penalty * functools.reduce(np.multiply.outer, along_axes).ravel()
-        self.bases = np.array(bases)
+        # First differences are well enough conditioned for single precision, which halves the time of a step.
+        self.bases = np.array(bases, np.float32 if order == 1 and dim > 1 else np.float64)
         self.inverse = np.r_[0.0, 1 / diagonal[1:]]  # constants are free
         if order > 1 and dim > 1:  # only mixed partials are not diagonal in the basis
             self.inverse /= self._largest_eigenvalue()

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.stats import qmc
 from torch import Tensor
 
 from markovgen.learning.family import ModelFamily
@@ -118,5 +117,7 @@ def cube_grid(dim: int) -> Floats:
     if dim in GRID_SIDES:
         axes = np.meshgrid(*[np.linspace(0, 1, GRID_SIDES[dim])] * dim)
         return np.stack(axes, axis=-1).reshape(-1, dim)
+    from scipy.stats import qmc  # it takes a second to load
+
     points = qmc.Sobol(dim, scramble=False).random(SCATTERED_POINTS)
     return np.vstack([points, np.unique(points.round(), axis=0)])

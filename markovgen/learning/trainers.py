@@ -10,8 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from markovgen.learning.fused.blueprint import MOST_FUSED_WEIGHTS, Blueprint
-from markovgen.learning.fused.build import Unavailable
+from markovgen.learning.fused.blueprint import Blueprint
+from markovgen.learning.fused.build import MOST_FUSED_WEIGHTS, Unavailable
 from markovgen.learning.fused.library import FusedNetwork
 from markovgen.learning.losses import Loss
 from markovgen.learning.schedules import Schedule

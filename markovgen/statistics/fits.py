@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from simulators.arrays import Floats
 
@@ -15,12 +16,15 @@ class Slope:
 
 
 def fit_slope(x: Floats, y: Floats, level: float) -> Slope:
-    """Least squares, with errors that allow the spread of y to change with x."""
-    from statsmodels.regression.linear_model import OLS
+    """Least squares, with errors that allow the spread of y to change with x (MacKinnon and White's HC1).
 
-    spread = x.std()
-    design = np.column_stack([np.ones(len(x)), (x - x.mean()) / spread])
-    fit = OLS(y, design).fit(cov_type="HC1", use_t=True)
-    low, high = fit.conf_int(0.05)[1] / spread
-    at_least = fit.conf_int(2 * level)[1, 0] / spread
-    return Slope(float(fit.params[1] / spread), (float(low), float(high)), at_least)
+    Every run fits one, and statsmodels would take over a second to load.
+    """
+    centred = x - x.mean()
+    squares = centred @ centred
+    slope = float(centred @ y / squares)
+    residuals = y - y.mean() - slope * centred
+    freedom = len(x) - 2
+    error = float(np.sqrt(len(x) / freedom * np.sum((centred * residuals) ** 2)) / squares)
+    reach = float(stdtrit(freedom, 0.975)) * error
+    return Slope(slope, (slope - reach, slope + reach), slope + float(stdtrit(freedom, level)) * error)

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from markovgen.learning.shape import Shape
 from markovgen.learning.stacks import split_weights
 
-MOST_FUSED_WEIGHTS = 2_000_000  # beyond this the weights leave the cache, and torch's products are the faster
-
 
 @dataclass(frozen=True)
 class Blueprint:

@@ -24,6 +24,7 @@ FLAGS = ("-std=c++17", "-O2", "-fno-math-errno", "-ffp-contract=fast", "-fvisibi
 TUNINGS = (("-march=native",), ("-mcpu=native",), ())  # the first that the compiler knows is taken
 PATIENCE = 300  # seconds
 _one_at_a_time = threading.Lock()
+MOST_FUSED_WEIGHTS = 2_000_000  # beyond this the weights leave the cache, and torch's products are the faster
 
 
 class Unavailable(Exception):

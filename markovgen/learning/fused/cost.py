@@ -1,8 +1,7 @@
 """What fused steps cost, roughly. It is asked before any refusal, so it loads no torch and builds nothing."""
 
 from markovgen.learning.family import Cost
-from markovgen.learning.fused.blueprint import MOST_FUSED_WEIGHTS
-from markovgen.learning.fused.build import Unavailable, compiler_program
+from markovgen.learning.fused.build import MOST_FUSED_WEIGHTS, Unavailable, compiler_program
 from markovgen.learning.settings import LearnerSettings
 
 PRODUCT_SECONDS = 1.2e-10  # of one example, for each product of two numbers in its forward pass

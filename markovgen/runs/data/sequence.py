@@ -81,9 +81,7 @@ class SequenceSource(SymbolSource):
         length = len(self.sequence.symbols.codes)
         longest = settings.n[-1]
         if settings.n[0] < self.order:
-            raise InputError(
-                f"--n {settings.n[0]} is below the order, {self.order}; raise it to at least that"
-            )
+            raise InputError(f"--n {settings.n[0]} is below the order, {self.order}; raise it to at least that")
         if length - longest <= settings.span:
             raise InputError(
                 f"{self.name} has {length:,} symbols, too few to train on {longest:,} and then hold out two windows of "
