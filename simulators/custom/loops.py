@@ -18,12 +18,12 @@ def make_loop(
     function: Callable[..., Any], form: Form, bounded: bool, jit: Callable[[Any], Any] = lambda plain: plain
 ) -> Loop:
     low, high = (0.0, 1.0) if bounded else (-sys.float_info.max, sys.float_info.max)
-    noise_index = 0 if form == "array and number" else Ellipsis
+    shaped = jit(_first if form == "array and number" else _whole)
 
     def step_on_arrays(state: Floats, noise: Floats, out: Floats, extras: tuple[Any, ...]) -> None:
         for i in range(out.size):  # the function may write into its argument. Slices take seconds to compile
             out[i] = state[i]
-        new = np.asarray(function(out, noise[noise_index], *extras)).ravel()
+        new = np.asarray(function(out, shaped(noise), *extras)).ravel()
         if new.size != out.size:
             raise ValueError("a result of the wrong length")
         for i in range(out.size):
@@ -64,3 +64,11 @@ def make_loop(
         return True
 
     return jit(loop)
+
+
+def _first(noise: Floats) -> float:
+    return noise[0]
+
+
+def _whole(noise: Floats) -> Floats:
+    return noise

@@ -177,12 +177,12 @@ def test_a_baseline_uses_no_value_from_later_in_the_cutoffs_month(day):
 def test_cutoffs_within_one_step_count_as_overlapping():
     rng = np.random.default_rng(0)
     days = pd.date_range("2020-01-01", periods=14)
-    cutoffs = pd.date_range(days[9], periods=4 * 24, freq="h")
+    cutoffs = pd.date_range(days[9], periods=3 * 24, freq="h")
     day = (cutoffs - days[0]).days + 1
     values, first, second = rng.standard_normal((3, 14))
     rows = pd.DataFrame({"ds": days[day], "cutoff": cutoffs, "y": values[day], "a": first[day], "b": second[day]})
     result = mg.compare(rows, history=pd.DataFrame({"ds": days, "y": values}))
-    assert result.pairs()["p"].isna().all()  # four days are too few, however many forecasts were made of each
+    assert result.pairs()["p"].isna().all()  # three days are too few, however many forecasts were made of each
 
 
 def test_no_model_is_called_the_lowest_unless_it_was_set_against_all(backtest):

@@ -42,6 +42,15 @@ def test_a_step_on_numbers_or_arrays_is_compiled_and_followed(step):
     np.testing.assert_allclose(mg.step_process(step).simulate(50, seed=3)[0, :, 0], plain_path(50, 3), rtol=1e-12)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_step_from_an_array_and_one_number_is_compiled():
+    def shared_shock(x, noise):
+        return 0.7 * x[::-1] + 0.3 * (1 + math.tanh(noise)) / 2
+
+    path = mg.step_process(shared_shock, dim=2, noise_dim=1).simulate(50, seed=3)[0]
+    np.testing.assert_allclose(path[:, 1], plain_path(50, 3), rtol=1e-12)
+
+
 def test_what_numba_cannot_compile_runs_with_a_notice():
     with pytest.warns(ProcessWarning, match="runs slowly"):
         process = mg.step_process(beyond_numba)

@@ -23,8 +23,9 @@ from markovgen.learning.shape import FlatShape
 from markovgen.learning.task import Task
 from markovgen.runs.data.source import check_size
 from markovgen.runs.evaluation.losses import choose_loss
-from markovgen.runs.evaluation.models import Predictor, predictor_of
+from markovgen.runs.evaluation.models import predictor_of
 from markovgen.runs.evaluation.paths import check_path
+from markovgen.runs.evaluation.predictors import Predictor
 from markovgen.runs.evaluation.result import Evaluation
 from markovgen.runs.settings import RunSettings
 from markovgen.runs.targets import choose_target, is_drawn

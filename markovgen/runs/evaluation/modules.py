@@ -12,7 +12,7 @@ from markovgen.learning.device import borrowed_generators
 from markovgen.learning.own_copies import module_copy
 from markovgen.learning.own_precision import Runnable, widest
 from markovgen.runs.evaluation.losses import for_outputs_alone
-from markovgen.runs.evaluation.models import Predictor
+from markovgen.runs.evaluation.predictors import Predictor
 from simulators.arrays import Floats
 from simulators.user_calls import helpers_of
 

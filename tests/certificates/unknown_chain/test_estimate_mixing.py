@@ -93,7 +93,7 @@ def test_not_knowing_the_chain_costs_the_certificate_little_on_a_long_path():
     )
     assert risk < known.upper < unknown.upper < 1.2 * risk
     assert (known.kind, unknown.kind) == ("certified", "order-assumed")
-    assert unknown.sentence().startswith("If the symbols form a Markov chain of at most the stated order")
+    assert unknown.sentence().startswith("If the symbols form a time-homogeneous Markov chain")
     assert mixing(mixing.mixing_time) <= 0.25 < mixing(mixing.mixing_time - 1)
     assert f"mixing time is at most {mixing.mixing_time}." in " ".join(str(mixing).split())
     assert (mixing.vacuous, mixing.reason, mixing.seldom) == (False, "", {})
