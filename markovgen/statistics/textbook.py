@@ -20,7 +20,7 @@ def hoeffding(mean: float, loss_max: float, count: int, span: int, norm: float, 
 
 
 def bernstein(mean: float, loss_max: float, count: int, span: int, norm: float, delta: float) -> float:
-    """The Bernstein inequality of docs/theory/certificate.md, for R − g ≤ R and a variance of at most R(b − R).
+    """Inequality 4 of docs/theory/inequalities.md, for R − g ≤ R and a variance of at most R(b − R).
 
     The true mean R then satisfies R ≤ mean + √(R(b − R)·xV(2 + xV)) + xR/(1 − λ), which is a quadratic in R.
     """
