@@ -124,9 +124,9 @@ def test_a_users_simulators_file_is_named(tmp_path):
 ANNOUNCING = """
 import sys
 from markovgen.cli import main
-from markovgen.learning import training
-fit = training.fit
-training.fit = lambda *arguments: print("training", flush=True) or fit(*arguments)
+from markovgen.runs.stages import networks
+train_on = networks.train_on
+networks.train_on = lambda *arguments: print("training", flush=True) or train_on(*arguments)
 main(["run", "--steps", "1000000", "--jobs", "2", "--out", "new/out"])
 """
 
