@@ -67,10 +67,10 @@ class Row:
 @cache
 def _search(layer: str, caps: str, types: tuple[tuple[int, ...], ...]) -> NDArray[np.float64]:
     result = derivative_bounds(layer, sum(types[-1]), method="type", **json.loads(caps))
-    found = np.array([attained(layer, result.caps, alpha) for alpha in types])
-    if np.any(found > [10 ** result.log10_by_type[alpha] for alpha in types]):
+    reached = np.array([attained(layer, result.caps, alpha) for alpha in types])
+    if np.any(reached > [10 ** result.log10_by_type[alpha] for alpha in types]):
         raise AssertionError(f"the search beat the bound for {layer} with {caps}")
-    return found
+    return reached
 
 
 def compare(label: str, layer: str, caps: dict[str, Any], printed: list[float]) -> Row:
@@ -113,13 +113,13 @@ def summary(tables: dict[int, list[Row]]) -> list[str]:
     lines += ["Where our bound is exact, as in Tables 2 and 3, a ratio above 1 is the search's shortfall.", ""]
     lines += [_line(*names), _line("---", *["--:"] * 5)]
     for number, rows in tables.items():
-        ours, found, printed = (
+        ours, reached, printed = (
             np.array([getattr(row, name) for row in rows]) for name in ("ours", "attained", "printed")
         )
         live = ours > 0
         ratios = (
-            (ours[:, 0] / found[:, 0]).max(),
-            (ours[live] / found[live]).max(),
+            (ours[:, 0] / reached[:, 0]).max(),
+            (ours[live] / reached[live]).max(),
             (printed[live] / ours[live]).max(),
         )
         unsound = sum(row.unsound.sum() for row in rows)
@@ -150,8 +150,8 @@ def figure_3(tables: dict[int, list[Row]]) -> None:
     by_type = derivative_bounds("block", 5, method="type", **caps).log10_by_type
     ours = 10 ** np.array([by_type[alpha] for alpha in mixed])
     _draw(right, tables[5][1], "by level", "C0")
-    found = _search("block", json.dumps(caps), mixed)
-    _draw(right, Row("", tables[5][0].printed, ours, found), "by type", "C1")
+    reached = _search("block", json.dumps(caps), mixed)
+    _draw(right, Row("", tables[5][0].printed, ours, reached), "by type", "C1")
     for axes, title in ((left, "Activations"), (middle, "Layers"), (right, "The block")):
         axes.set(title=title, xlabel="order")
         axes.legend(frameon=False)

@@ -88,10 +88,10 @@ def grow(dim: int, s: int, other: str) -> Growth:
 def scale() -> Iterator[Row]:
     cases = [(dim, s, other) for s in (2, 1) for dim in (1, 2, 3) for other in ("the law", "a path")]
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        found = [pool.apply(grow, case) for case in cases]
-    slowest = max(found, key=lambda each: each.whole)
-    largest = max(found, key=lambda each: each.memory)
-    steepest = max(found, key=lambda each: each.whole / each.quarter)
+        growths = [pool.apply(grow, case) for case in cases]
+    slowest = max(growths, key=lambda each: each.whole)
+    largest = max(growths, key=lambda each: each.memory)
+    steepest = max(growths, key=lambda each: each.whole / each.quarter)
     yield within(f"a bracket on 10⁶ points, the slowest of {len(cases)} cases ({slowest.case})", slowest.whole)
     yield costs(f"the steepest ({steepest.case})", steepest.whole, "a quarter of the points", steepest.quarter, 5)
     yield within(f"the most memory ({largest.case})", largest.memory, at_most=1e9, unit="bytes")
@@ -109,8 +109,8 @@ def width() -> None:
     for name, dim, s in cases:
         process = mg.process(name, dim=dim)
         paths = process.simulate(2048, WIDTH_PATHS if s > 1 and dim < 4 else 2)
-        found = [mg.smooth_distance(path, process.law(), s) for path in paths]
-        ratios = [bracket.upper / bracket.lower for bracket in found]
+        brackets = [mg.smooth_distance(path, process.law(), s) for path in paths]
+        ratios = [bracket.upper / bracket.lower for bracket in brackets]
         line = f"  {name}, d = {dim}, s = {s}, {len(paths)} paths: {np.median(ratios):.3f}, {max(ratios):.3f}"
         if s == 2 and dim <= 3:
             target = 1.05 if dim == 1 else 4
@@ -120,8 +120,8 @@ def width() -> None:
     for dim in (1, 2, 3):
         process = mg.process("sin-bm", dim=dim)
         x, y = process.simulate(10**6, 2)
-        found = [mg.smooth_distance(x, other, 2) for other in (process.law(), y)]
-        print(f"  d = {dim}:", ", ".join(f"{bracket.upper / bracket.lower:.2f}" for bracket in found), flush=True)
+        brackets = [mg.smooth_distance(x, other, 2) for other in (process.law(), y)]
+        print(f"  d = {dim}:", ", ".join(f"{bracket.upper / bracket.lower:.2f}" for bracket in brackets), flush=True)
 
 
 if __name__ == "__main__":

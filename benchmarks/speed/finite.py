@@ -30,4 +30,4 @@ def compare(states: int, paths: int, n: int) -> tuple[float, Row]:
 
 def measure() -> Iterator[Row]:
     for states in STATES:
-        yield min((compare(states, *size) for size in SIZES), key=lambda found: found[0])[1]
+        yield min((compare(states, *size) for size in SIZES), key=lambda compared: compared[0])[1]

@@ -37,7 +37,7 @@ FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?) *```$", re.MULTILINE)
 LANGUAGES = {"python", "sh", "console", "toml", "csv", "text"}
 UNSHRUNK = {"audit", "bounds", "processes", "read"}
 RUN_ELSEWHERE = {"architecture.md": "test_extending.py"}
-SLOW_PAGES = {"other-models.md", "performance.md"}  # they draw large targets, or build C++
+SLOW_PAGES = {"certify-your-model.md", "other-models.md", "performance.md", "your-own-process.md"}
 CANNOT_RUN_HERE = {
     r"make run": "test_default_run.py runs its command",
     r"make test": ".ci/run",

@@ -36,6 +36,7 @@ def source(tmp_path):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_installed_copy_runs_the_main_job_from_a_read_only_folder(tmp_path, monkeypatch, source, origin):
     # The dependencies are borrowed by path. That does not read the .pth file of the editable install.
     venv.create(tmp_path / "env")
@@ -69,6 +70,7 @@ def test_an_installed_copy_runs_the_main_job_from_a_read_only_folder(tmp_path, m
     assert len(list(empty.glob("runs/*/report.html"))) == 1
 
 
+@pytest.mark.slow
 def test_a_checkout_runs_in_one_dimension_without_pot(source):
     script = "import sys; sys.modules['ot'] = None; from markovgen.cli import invoke; import markovgen\n"
     script += "assert invoke(['run', '--dim', '2']) == 2\n"

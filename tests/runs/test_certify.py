@@ -102,6 +102,7 @@ def own_chain():
         (lambda: "sin-bm", {"effort": 0}, "estimated"),
     ],
 )
+@pytest.mark.slow
 def test_no_risk_is_called_certified_unless_all_that_it_rests_on_is_proved(tmp_path, make, settings, kind):
     process = make()
     run = mg.run_job(
@@ -114,6 +115,7 @@ def test_no_risk_is_called_certified_unless_all_that_it_rests_on_is_proved(tmp_p
         assert mg.certify(run, process=process).kind == "estimated"
 
 
+@pytest.mark.slow
 def test_a_subclass_does_not_borrow_the_constants_of_the_process_whose_name_it_inherits(tmp_path):
     class Mine(type(mg.process("iid"))):
         pass

@@ -55,11 +55,13 @@ def test_too_small_a_kappa_fails_transient(run_cli):
     assert {row["bound_kind"] for row in document["rows"]} == {"assumed"}
 
 
+@pytest.mark.slow
 def test_on_a_slow_chain_it_fails_coverage_too(run_cli):
     status, document = run_cli("--assume-kappa", "0.5", "--param", "sigma=0.1")
     assert (status, verdicts(document)["transient"], verdicts(document)["coverage"]) == (1, "fail", "fail")
 
 
+@pytest.mark.slow
 def test_a_slow_chain_with_its_true_kappa_fails_nothing(run_cli):
     status, document = run_cli("--param", "sigma=0.1")
     assert (status, verdicts(document)["coverage"], verdicts(document)["rate"]) == (0, "vacuous", "inconclusive")

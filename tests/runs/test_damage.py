@@ -122,6 +122,7 @@ def test_an_older_run_gives_its_paths_without_its_weights(tmp_path):
         {"model": "shallow", "target": "matern", "dim": 2, "n": 32, "steps": 5, "risk_samples": 100, "checks": "none"},
     ],
 )
+@pytest.mark.slow
 def test_the_risk_of_an_older_run_is_recomputed_for_each_kind_of_task(tmp_path, settings):
     mg.run_job(**settings | {"replicas": 1, "distances": False}, device="cpu", out=tmp_path)
     make_old(tmp_path)

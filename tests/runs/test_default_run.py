@@ -23,7 +23,8 @@ def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("default")
     command = [sys.executable, "-m", "markovgen.run", "--process", "sin-bm"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert all(line.startswith("stage: ") for line in done.stderr.splitlines())
     (out,) = (folder / "runs").iterdir()
     return mg.load_run(out), done.stdout
 

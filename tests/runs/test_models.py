@@ -55,6 +55,7 @@ def test_the_proved_f1_bound_is_withheld_on_dependent_data():
     assert row["f1_bound_kind"] == "index"
 
 
+@pytest.mark.slow
 def test_training_lowers_the_invariance_error():
     def error(steps):
         settings = {**SMALL, "n": 1000, "replicas": 1, "risk_samples": 500, "target_param": {"dims": [1, 2]}}

@@ -22,6 +22,7 @@ def losses(model, windows, labels=None):
     return (model(x)[:, 0] - target).square().detach().numpy()
 
 
+@pytest.mark.slow
 def test_finite_times_and_both_futures(run_cli):
     flags = "--param", "sigma=0.02", "--param", "start=0.1", "--n", "64", "--t", "64,66,inf", "--s", "1,2"
     flags += "--checks", "duality,gap"
@@ -39,6 +40,7 @@ def test_finite_times_and_both_futures(run_cli):
 
 
 @pytest.mark.parametrize(("dim", "window", "kind"), [(1, 2, "numerical"), (2, 2, "estimated")])
+@pytest.mark.slow
 def test_windows_and_dimensions(run_cli, dim, window, kind):
     import ot
 
@@ -74,6 +76,7 @@ def test_a_forecaster_nears_the_bayes_risk_and_cannot_beat_it(run_cli):
     assert "signal not learned" in Path("out/report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_no_number_depends_on_jobs_or_on_the_other_replicas_and_lengths(run_cli):
     one, two = (run_cli("--jobs", jobs)[1] for jobs in "12")
     assert {**one, "seconds": None} == {**two, "seconds": None}
@@ -127,6 +130,7 @@ def test_each_study_is_valid_and_has_its_report(study, tmp_path):
 
 
 @pytest.mark.parametrize("name", PROCESSES)
+@pytest.mark.slow
 def test_every_process_runs_through_the_main_job(run_cli, name):
     size = () if PROCESSES[name].free_dim else ("--dim", "2", "--target", "sine", "--checks", "duality,transient,gap")
     status, document = run_cli("--process", name, *size, "--steps", "2", "--out", "out")

@@ -107,6 +107,7 @@ def test_a_doubtful_map_gets_a_warning(g, words):
     assert len(caught) == 1
 
 
+@pytest.mark.slow
 def test_a_step_that_never_contracts_has_only_vacuous_bounds():
     with pytest.warns(ProcessWarning, match="may not contract"):
         assert mg.distance_bound(mg.step_process(lambda x, noise: 1 - x), 10**6).vacuous
@@ -137,6 +138,7 @@ def test_a_bad_step_is_named(step, words):
 FILE = "import math\ndef step(x, noise, a=0.7):\n    return a * x + (1 - a) * (1 + math.tanh(noise)) / 2\n"
 
 
+@pytest.mark.slow
 def test_a_file_runs_through_the_main_job(run_cli):
     Path("mine.py").write_text(FILE)
     status, document = run_cli("--process", "mine.py:step", "--param", "a=0.5", "--out", "out")
@@ -151,6 +153,7 @@ def test_a_file_runs_through_the_main_job(run_cli):
     assert mg.load_run("out").path(64, 0).shape == (64, 1)
 
 
+@pytest.mark.slow
 def test_a_process_runs_from_python_and_its_name_stays_text(tmp_path):
     run = mg.run_job(mg.brownian_process(lambda w: abs(w % 2 - 1), sigma=0.4), n=64, replicas=2, steps=5, out=tmp_path)
     assert "fail" not in {check["verdict"] for check in run.checks}

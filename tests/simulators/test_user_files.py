@@ -106,6 +106,7 @@ def test_a_function_can_unpickle_a_helpers_class_later():
     assert load_named("a/mine.py:get", "model", callable)().size == 4
 
 
+@pytest.mark.slow
 def test_a_sweep_stores_each_process_with_its_own_constants():
     source = "import markovgen as mg\nfrom consts import SIGMA\nchain = mg.process('sin-bm', sigma=SIGMA)\n"
     for folder, sigma in (("a", 1.0), ("b", 0.5), ("earlier", 2.0)):

@@ -96,6 +96,7 @@ def test_a_cluster_gives_the_same_rows_and_its_failures_lose_nothing(guarded):
     assert [cell.status for cell in read_sweep("out").cells] == ["done", "missing"]
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_refused_before_any_work(guarded):
     guarded.study("seed = [1]")
     with socket.socket() as closed:  # ours, and not listening

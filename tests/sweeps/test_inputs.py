@@ -91,6 +91,7 @@ def test_an_export_does_not_put_a_file_in_place_of_a_pipe(home):
 
 @pytest.mark.parametrize("kind", ["sweep", "run", "audit"])
 @pytest.mark.usefixtures("blank_figures")
+@pytest.mark.slow
 def test_a_reports_table_does_not_replace_the_data(home, refusal, kind):
     def store(file, out):
         if kind == "audit":

@@ -123,8 +123,8 @@ def _where_it_wins(route: Route, cases: pd.DataFrame) -> str:
     won = cases[cases["best"] == route.column]
     text = f"{name} is never the tightest."
     if len(won):
-        places = [f"{task} with {_span(each['inputs'])} inputs" for task, each in groups(won, "task").items()]
-        text = f"{name} is the tightest in {count(len(won), 'case')}: the task {joined(places)}."
+        places = [f"{TASKS[task].lower()} with {_extent(each)}" for task, each in groups(won, "task").items()]
+        text = f"{name} is the tightest in {count(len(won), 'case')}: {'; '.join(places)}."
     if len(values) < len(cases):
         text += f" It is vacuous or does not apply in {len(cases) - len(values)}."
     return text
@@ -143,8 +143,12 @@ def _against_the_textbook(cases: pd.DataFrame) -> Iterator[str]:
         yield f"{text}."
 
 
-def _span(values: pd.Series) -> str:
-    return " to ".join(dict.fromkeys((str(values.min()), str(values.max()))))
+def _extent(cases: pd.DataFrame) -> str:
+    def span(column: str, form: str) -> str:
+        return " to ".join(dict.fromkeys(format(end, form) for end in (cases[column].min(), cases[column].max())))
+
+    noun = "input" if cases["inputs"].max() == 1 else "inputs"
+    return f"{span('inputs', 'd')} {noun}, κ = {span('kappa', '.2g')} and T = {span('total', 'd')}"
 
 
 def _figures(cases: pd.DataFrame) -> Iterator[Part]:

@@ -31,7 +31,10 @@ def _scoring_seconds(settings: RunSettings, task: Task[ModelFamily], inputs: int
     orders = math.comb(inputs + settings.s[-1], inputs) / (inputs + 1)
     bound = {1: 0.012, 2: 0.02}.get(inputs, 0.07) + settings.effort * {1: 0.025, 2: 0.07, 3: 1.0}.get(inputs, 0.01)
     searches = min(settings.adversaries, settings.replicas) * laws
-    return settings.replicas * (FUSED_SHARE * point * points + bound * size * orders) + searches * 0.15 * size * settings.window
+    return (
+        settings.replicas * (FUSED_SHARE * point * points + bound * size * orders)
+        + searches * 0.15 * size * settings.window
+    )
 
 
 def _checking_seconds(settings: RunSettings, inputs: int, n: int) -> float:

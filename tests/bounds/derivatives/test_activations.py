@@ -49,6 +49,7 @@ def test_even_orders_match_their_closed_forms(n):
 
 @pytest.mark.parametrize("family", list(_FAMILIES))
 @pytest.mark.parametrize("n", [3, 14, 29, MAX_ORDER - 1])
+@pytest.mark.slow
 def test_high_orders_are_reached_and_not_exceeded(family, n):
     upper, where = _peak(family, n)
     assert size(family, where, n) <= upper <= size(family, where, n) * (1 + 1e-11)

@@ -62,6 +62,7 @@ def check_against_search(layer, caps, position):
 @pytest.mark.parametrize("layer", LAYERS)
 @quick(18)
 @given(data=st.data())
+@pytest.mark.slow
 def test_no_member_exceeds_its_bound(layer, data):
     check_against_search(layer, data.draw(classes(layer)), data.draw(st.integers(0, 10**6)))
 

@@ -85,6 +85,7 @@ def test_the_explicit_form_is_the_constant_times_the_distance_bound():
     assert (theorem.kind, theorem.best_s) == ("proved", 1 + np.argmin(expected))
 
 
+@pytest.mark.slow
 def test_smoothness_pays_in_high_dimension_and_never_in_one():
     line = explicit_theorem(loss(2), 1000, process("sin-bm"))
     assert (line.best_s, line.transitions[1].status) == (1, "infinite")
