@@ -1,6 +1,6 @@
 """The search behind the recipes in experiments/composition-*.toml. About 12 minutes on one core.
 
-python benchmarks/tightness/accordion_search.py [SEARCH ...]
+python -m benchmarks.tightness.accordion_search [SEARCH ...]
 
 Every network gets the same rule: along each setting in turn, multiply or divide by FACTOR for as long as the score
 improves. The score is the geometric mean, over a search's problems, of the test loss divided by the best constant's.

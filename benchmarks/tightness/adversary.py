@@ -1,6 +1,6 @@
 """The adversarial gaps of the default run's first replicas, against a search 20 times longer. One thread.
 
-python benchmarks/tightness/adversary.py [dim]
+python -m benchmarks.tightness.adversary [dim]
 """
 
 import sys
@@ -8,9 +8,9 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from timing import processor
 
 from benchmarks.setups import set_up
+from benchmarks.speed.timing import processor
 from markovgen.distances.paths import PathDistance
 from markovgen.learning.device import one_thread
 from markovgen.runs.data.chain_sample import ChainSample

@@ -1,6 +1,6 @@
 """distance_bound over the true 95% quantile of W1, and the verdict of `coverage`, for every process.
 
-python benchmarks/tightness/catalogue.py [N]
+python -m benchmarks.tightness.catalogue [N]
 
 It prints the table in docs/theory/distance-bound.md. The paths and brackets are those of the main job's checks.
 """

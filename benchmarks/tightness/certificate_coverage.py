@@ -1,6 +1,6 @@
 """How often a trained network's gap exceeds its certificate, overfitted networks included.
 
-python benchmarks/tightness/certificate_coverage.py
+python -m benchmarks.tightness.certificate_coverage
 """
 
 import numpy as np

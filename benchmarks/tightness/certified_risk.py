@@ -1,6 +1,6 @@
 """How much of its training risk a trained network's certificate allows for the gap, for each kind of process.
 
-python benchmarks/tightness/certified_risk.py [SEED]
+python -m benchmarks.tightness.certified_risk [SEED]
 
 It prints the table in docs/theory/certificate.md, from runs of the main job at N = 4096. The certificate's shares and
 bases were chosen on the networks of seed 0, so the table uses seed 1.

@@ -2,15 +2,14 @@
 
 It makes the measurements of the `rate` check, and trains no network. One thread.
 
-OMP_NUM_THREADS=1 python benchmarks/tightness/phase_change.py [PROCESS ...]
+OMP_NUM_THREADS=1 python -m benchmarks.tightness.phase_change [PROCESS ...]
 """
 
 import sys
 import time
 
-from timing import processor
-
 from benchmarks.setups import set_up
+from benchmarks.speed.timing import processor
 from markovgen.runs.checks.paths import check_rate
 from markovgen.runs.stages.distances import own_distances
 

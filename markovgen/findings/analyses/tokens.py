@@ -225,7 +225,7 @@ def _figures(cases: pd.DataFrame) -> Iterator[Part]:
     by_speed = [each for each in groups(cases, "at_any_speed").values() if each["chain_mixing_time"].nunique() > 1]
     for index, members in enumerate(by_speed):
         members = members.assign(fitted_noise=-members["training_excess"]).sort_values("chain_mixing_time")
-        chains = joined(list(members["chain"].unique()))
+        chains = joined([f"“{chain}”" for chain in members["chain"].unique()])
         errors = _against_speed(members, index, "excess_risk", "fitted_noise", "The errors", "mean, in nats")
         bounds = _against_speed(members, index, "known", "path", "The certificates", "median bound / future risk")
         yield Figures(
