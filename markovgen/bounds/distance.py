@@ -69,7 +69,8 @@ def distance_bound(
     """
     if not isinstance(process, Process):
         raise InputError(f"process must be made by markovgen.process(name); got {process!r}")
-    window = check_int("window", window, 1, min(MAX_WINDOW, MAX_INPUTS // process.dim))
+    # A forecast's loss depends on one state more than its model sees.
+    window = check_int("window", window, 1, min(MAX_WINDOW, MAX_INPUTS // process.dim + 1))
     n = check_int("n", n, window, MAX_TIME)
     t = check_time("t", t)
     s = check_int("s", s, 1, MAX_ORDER)

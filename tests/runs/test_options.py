@@ -139,3 +139,18 @@ def test_every_process_runs_through_the_main_job(run_cli, name):
     kind = "assumed" if broken else "numerical" if name in ("double-well", "finite", "tokens") else "certified"
     assert {row["bound_kind"] for row in document["rows"]} == {kind}
     assert not broken or broken in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_a_forecasts_label_does_not_count_against_the_limit_on_inputs(run_cli, refusal):
+    flags = "--target", "next", "--dim", "8", "--n", "128", "--steps", "2", "--checks", "gap", "--risk-samples", "200"
+    _, document = run_cli(*flags, "--window", "32", "--no-distances")
+    assert document["inputs"] == 264
+    assert {row["held_out_kind"] for row in document["rows"]} == {"certified"}
+    assert "over the limit of 256" in refusal("run", *flags, "--window", "33")
+
+
+def test_no_fresh_path_is_drawn_to_test_a_vacuous_bound(run_cli):
+    flags = "--process", "tanh-ar", "--dim", "6", "--n", "256", "--steps", "2", "--effort", "0"
+    _, document = run_cli(*flags, "--checks", "coverage", "--risk-samples", "200")
+    assert document["checks"][0]["verdict"] == "vacuous"
+    assert [each["paths"] for each in document["distances"]] == [2]

@@ -38,7 +38,7 @@ class ChainSource(DataSource):
             raise InputError("--mixing path needs symbols; use --process tokens with --target next, or a --sequence")
         if "conditional" in settings.future and not process.markov:
             raise InputError(f"the last state of {process.name} does not give its future; use --future marginal")
-        check_size("--window × --dim", settings.span * process.dim, MAX_INPUTS)
+        check_size("--window × --dim", settings.window * process.dim, MAX_INPUTS)
         held_out = settings.replicas * settings.held_out_states(settings.n[-1]) * process.dim
         check_size("--replicas × --n × --dim × --held-out-ratio", held_out, MAX_STORED)
         trial_path = None

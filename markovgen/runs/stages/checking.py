@@ -31,13 +31,14 @@ def run_checks(
     bounds: Mapping[Scenario, DistanceBound],
 ) -> Checked:
     settings = context.settings
+    vacuous = all(bound.vacuous for scenario, bound in bounds.items() if scenario.s == 1)
     evidence = Evidence(
         settings=settings,
         process=context.process,
         kappa=context.kappa,
         rows=rows,
         bounds={scenario: bound.value for scenario, bound in bounds.items()},
-        measure_paths=partial(own_distances, context, training_paths),
+        measure_paths=partial(own_distances, context, training_paths, vacuous),
         measure_transients=partial(measure_transients, context.process, context.kappa, settings.seed),
     )
     checks = [CHECKS[name](evidence) for name in settings.checks if name != "none"]

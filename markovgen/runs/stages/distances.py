@@ -96,14 +96,19 @@ def with_distances(context: ChainContext, rows: list[Row], measured: Mapping[Sce
     return [filled(row) for row in rows] if measured else rows
 
 
-def own_distances(context: ChainContext, training: Mapping[Scenario, Distances] | None = None) -> FreshPaths:
-    """On fresh paths, independent for each N. Where no rate is fitted to them, the `training` paths do as well."""
+def own_distances(
+    context: ChainContext, training: Mapping[Scenario, Distances] | None = None, vacuous: bool = False
+) -> FreshPaths:
+    """On fresh paths, independent for each N. Where no rate is fitted to them, the `training` paths do as well.
+
+    That needs enough of those, unless every bound on W1 is `vacuous`, so that no path could exceed one.
+    """
     settings = context.settings
     solved = _solved_lengths(context) if 1 in settings.s and context.inputs > 2 else []
     # The rate of W1 comes from the solved lengths if there are two. Any other rate comes from the paths drawn here.
     rated_here = [s for s in settings.s if s > 1 or len(solved) < 2]
     measured: dict[Scenario, Distances] = {}
-    if training and 1 in settings.s and 1 not in rated_here and settings.replicas >= CUBE_PATHS:
+    if training and 1 in settings.s and 1 not in rated_here and (vacuous or settings.replicas >= CUBE_PATHS):
         measured = {each: replace(ends, value=ends.upper) for each, ends in training.items() if each.s == 1}
     rough = [1] if 1 in settings.s and not measured else []
     groups = [group for group in (rough, [s for s in settings.s if s > 1]) if group]
