@@ -12,19 +12,17 @@ from typing import NoReturn
 from markovgen import _shadowed
 from markovgen.cli import interrupts, streams
 from markovgen.cli.status import BAD_INPUT, CHECK_FAILED, UNFINISHED
-
-RARELY = 1000  # collections of the middle generation, between two of the oldest
+from markovgen.common.garbage import collect_old_objects_rarely
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    # The libraries make a million lasting objects, and searching them for garbage would cost seconds.
-    gc.set_threshold(*gc.get_threshold()[:2], RARELY)
+    collect_old_objects_rarely()
     with interrupts.watched():
         status = invoke(sys.argv[1:] if arguments is None else arguments)
     if status == UNFINISHED and threading.active_count() > 1:
         # Workers may still be inside torch, which aborts if the interpreter shuts down around it.
         os._exit(status)
-    gc.freeze()  # nor need they be searched at exit
+    gc.freeze()  # so that the libraries' objects are not searched at exit
     sys.exit(status)
 
 

@@ -12,6 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from typing import Any
 
+from markovgen.common.garbage import collect_old_objects_rarely
 from markovgen.sweeps.gpus import count_gpus, own_device
 from markovgen.sweeps.worker import Assignment, Outcome, compute
 from simulators.errors import ComputationError, InputError
@@ -144,6 +145,7 @@ def _prepare(parent: int) -> None:
                 time.sleep(0.25)
         os._exit(1)
 
+    collect_old_objects_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent stops its workers
     os.dup2(2, 1)  # what a user's process prints must not land in the JSON
     threading.Thread(target=end_with_parent, daemon=True).start()

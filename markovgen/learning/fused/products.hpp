@@ -26,8 +26,8 @@ struct Matrix {
 // Activations: a row for each token, and a column for each feature.
 using Rows = Matrix<Lanes>;
 
-// Eight sums keep two multipliers busy through a latency of four cycles. Processors with more registers have more.
-constexpr int TILE_HEIGHT = REGISTERS == 32 ? 4 : 2;
+// Two multipliers with a latency of four cycles need eight sums, and more hide the loads. Twelve fill 16 registers.
+constexpr int TILE_HEIGHT = REGISTERS == 32 ? 4 : 3;
 constexpr int TILE_WIDTH = 4;
 
 // Add to `sums` the tile of a·b whose corner is at (row, column).
@@ -108,6 +108,7 @@ template <class Work>
 INLINE void tile_all(const Work& work) {
     Index rows = work.y.rows;
     Index tall = rows / TILE_HEIGHT;
+    if (TILE_HEIGHT == 3 && rows % 3 == 1 && tall > 0) tall--;  // two bands of 2 beat one of 3 and one of 1
     Index rest = rows - tall * TILE_HEIGHT;
     if (tall > 0) tile_bands<TILE_HEIGHT>(work, 0, tall);
     if (rest >= 2) tile_bands<2>(work, rows - rest, rest / 2);
