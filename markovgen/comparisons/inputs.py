@@ -193,7 +193,7 @@ def _on_one_clock(columns: list[Stamps]) -> list[np.ndarray]:
     times = columns[0].local
     if columns[0].offsets is None or all(_at_the_hour_of(each.local, times[0]) for each in columns):
         return [each.local for each in columns]
-    return [each.local - each.offsets for each in columns if each.offsets is not None]
+    return [each.local - each.offsets.astype("m8[us]") for each in columns if each.offsets is not None]
 
 
 def _at_the_hour_of(times: np.ndarray, first: np.datetime64) -> bool:

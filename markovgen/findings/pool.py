@@ -23,6 +23,7 @@ PATH = ["seed", "replica"]  # rows that share these share a path's noise, whatev
 ROW_NUMBERS = (
     *("n", "t", "s", "empirical_risk", "future_risk", "future_risk_error", "gap", "w1", "distance_lower"),
     *("distance_upper", "norm", "norm_lower", "bound", "risk_bound", "trivial_bound", "log10_class_bound"),
+    "held_out_bound",
 )
 BOUND_NUMBERS = ("distance_bound", "transient_bound", "paper_form")
 DISTANCE_NUMBERS = ("n", "t", "s", "paths", "quantile", "surely_above", "possibly_above", *BOUND_NUMBERS)

@@ -29,6 +29,7 @@ CALENDARS = {
     "quarters": (pd.period_range("1950Q1", periods=400, freq="Q"), 4),
     "years": (pd.date_range("1800-01-01", periods=400, freq="YS"), None),
     "hours as the clocks change": (pd.date_range("2023-10-26", periods=400, freq="h", tz="Europe/Paris"), 24),
+    "hours in nanoseconds": (pd.date_range("2023-10-26", periods=400, freq="h", tz="Europe/Paris", unit="ns"), 24),
     "days as the clocks change": (pd.date_range("2023-09-01", periods=400, tz="Europe/Paris"), 7),
 }
 

@@ -33,7 +33,9 @@ class Recording(TorchDispatchMode):
         if function in ON_THE_HOST:
             raise RuntimeError("operation not permitted when stream is capturing\nand more lines")
         given = dict(zip((each.name for each in function._schema.arguments), arguments, strict=False)) | keywords
-        written = [given[each.name] for each in function._schema.arguments if each.is_write]
+        written = [
+            given[each.name] for each in function._schema.arguments if each.alias_info and each.alias_info.is_write
+        ]
         self.overwritten += [(tensor, tensor.clone()) for tensor in tree_leaves(written)]
         outputs = function(*arguments, **keywords)
         if not function.is_view:

@@ -71,7 +71,7 @@ def assert_agrees_with_torch(shape, loss, batch):
     outputs = module(torch.tensor(x[chosen]))
     risk = loss.of(outputs, torch.tensor(y[chosen]), torch).mean()
     parts = torch.autograd.grad(risk, list(module.parameters()), materialize_grads=True)
-    expected = torch.cat([part.flatten() for part in parts]).numpy()
+    expected = torch.cat([part.flatten() for part in parts]).detach().numpy()
 
     network = trainer.fused(training=True)
     learner = FusedLearner(network, loss, x, y, join_weights(shape, weights))
