@@ -1,15 +1,17 @@
 """What the catalogue's processes share: their start, their parameters, and noise drawn in blocks."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulators.arrays import Floats
 from simulators.base import MAX_DIM, Constant, Constants, Process, Provenance
 from simulators.errors import InputError, check_float, check_int
 from simulators.labels import Labels, column_order, row_labels
+from simulators.threads import chunks
 
 DRAW = 2**15  # numbers drawn at once, so that they are still in the cache when used
 
@@ -81,3 +83,22 @@ def noise_blocks(path: Floats, rng: np.random.Generator) -> Iterator[Floats]:
         block = path[first : first + steps]
         fill_normal(block.reshape(-1), words)
         yield block
+
+
+def walk_states(
+    paths: Floats, words: NDArray[np.uint64], start: int, kernel: Callable[..., None], *tables: Any
+) -> None:
+    """Fill `paths` of a chain with numbered states, from one uniform draw a step. `words` has a generator for each.
+
+    `kernel` takes a block of draws, and leaves each path's state in place for the next block.
+    """
+    from simulators.noise import fill_uniform
+
+    n = paths.shape[1]
+    for part in chunks(len(paths), DRAW // n):
+        rows = slice(part.start, part.stop)
+        states = np.full(len(part), start, np.int32)
+        for steps in chunks(n, DRAW):
+            uniforms = np.empty((len(part), len(steps)))
+            fill_uniform(uniforms, words[rows])
+            kernel(paths[rows], steps.start, uniforms, states, *tables)

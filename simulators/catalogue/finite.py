@@ -10,14 +10,13 @@ import numpy as np
 
 from simulators.arrays import Floats
 from simulators.base import MAX_DIM, Assumptions, Constant, Constants
-from simulators.catalogue.common import DRAW, Parametric
+from simulators.catalogue.common import Parametric, walk_states
 from simulators.errors import InputError, check_int
 from simulators.labels import Labels, row_labels, row_order, warn_caller
 from simulators.laws import Law
 from simulators.matrices import read_numbers, read_square, stochastic
 from simulators.mixing.base import Mixing
 from simulators.mixing.matrices import FiniteMixing
-from simulators.threads import chunks
 from simulators.transitions.finite import ALLOWANCE, FiniteChain, FiniteLaw
 
 MAX_STATES = 512
@@ -128,18 +127,10 @@ class Finite(Parametric):
 
     def _fill_paths(self, paths: Floats, seed: int, stream: tuple[int, ...], first: int) -> None:
         from simulators.catalogue.kernels import finite_paths
-        from simulators.noise import fill_uniform, path_words
+        from simulators.noise import path_words
 
-        all_words = path_words(seed, stream, first, len(paths))
-        n = paths.shape[1]
-        for part in chunks(len(paths), DRAW // n):
-            some = paths[part.start : part.stop]
-            words = all_words[part.start : part.stop]
-            states = np.full(len(part), self.start, np.int32)
-            for steps in chunks(n, DRAW):
-                uniforms = np.empty((len(part), len(steps)))
-                fill_uniform(uniforms, words)
-                finite_paths(some, steps.start, uniforms, states, self.chain.points, *self.chain.aliases)
+        words = path_words(seed, stream, first, len(paths))
+        walk_states(paths, words, self.start, finite_paths, self.chain.points, *self.chain.aliases)
 
     def _law(self, first: float, states: int) -> Law:
         if first >= self.chain.mixing_time:

@@ -9,7 +9,7 @@ import numpy as np
 
 from simulators.arrays import Floats
 from simulators.base import MAX_DIM, MAX_WINDOW, Assumptions, Constant, Constants
-from simulators.catalogue.common import DRAW, Parametric
+from simulators.catalogue.common import Parametric, walk_states
 from simulators.contexts import (
     MAX_ORDER,
     Codes,
@@ -27,7 +27,6 @@ from simulators.mixing.matrices import FiniteMixing
 from simulators.mixing.overlaps import MOST_PAIRED, ContextMixing
 from simulators.streams import MAX_SEED, generator
 from simulators.symbols import as_symbols
-from simulators.threads import chunks
 from simulators.transitions.tokens import TokenChain, TokenLaw
 
 USUAL_SYMBOLS = 4
@@ -171,18 +170,10 @@ class Tokens(Parametric):
 
     def _fill_paths(self, paths: Floats, seed: int, stream: tuple[int, ...], first: int) -> None:
         from simulators.catalogue.kernels import token_paths
-        from simulators.noise import fill_uniform, path_words
+        from simulators.noise import path_words
 
-        all_words = path_words(seed, stream, first, len(paths))
-        n = paths.shape[1]
-        for part in chunks(len(paths), DRAW // n):
-            some = paths[part.start : part.stop]
-            words = all_words[part.start : part.stop]
-            contexts = np.full(len(part), self.start, np.int32)
-            for steps in chunks(n, DRAW):
-                uniforms = np.empty((len(part), len(steps)))
-                fill_uniform(uniforms, words)
-                token_paths(some, steps.start, uniforms, contexts, *self.chain.aliases)
+        words = path_words(seed, stream, first, len(paths))
+        walk_states(paths, words, self.start, token_paths, *self.chain.aliases)
 
     def _drawn_rows(self) -> Floats:
         return generator(self.seed).dirichlet(np.full(self.symbols, self.concentration), self.symbols**self.order)
