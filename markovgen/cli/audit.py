@@ -16,7 +16,7 @@ from markovgen.common.strict_json import dumps
 from markovgen.common.text import spelled_out
 from markovgen.learning.estimators import is_estimator
 from simulators.errors import InputError
-from simulators.user_files import load_named
+from simulators.user_files import load_named, names_a_file
 
 if TYPE_CHECKING:
     from markovgen.audits.document import AuditDocument
@@ -82,7 +82,7 @@ def audit(
     from markovgen.audits.settings import AuditSettings
 
     settings = AuditSettings(
-        model=load_named(model, "model", is_estimator) if model and ".py" in model else model,
+        model=load_named(model, "model", is_estimator) if model and names_a_file(model) else model,
         transform=transform,
         loss=named_loss(loss),
         quantile=quantile,
@@ -111,7 +111,7 @@ def audit(
 
 
 def named_loss(loss: str) -> Any:
-    return load_named(loss, "loss", callable) if ".py" in loss else loss
+    return load_named(loss, "loss", callable) if names_a_file(loss) else loss
 
 
 def print_bullets(console: Console, lines: list[str]) -> None:

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from markovgen.common.digests import digest
 from markovgen.common.inputs import source_digest
-from markovgen.runs.data.given_sequence import names_a_file
+from markovgen.runs.data.given_sequence import is_a_path
 from markovgen.runs.data.labelled_table import EXAMPLES
 from markovgen.sweeps.study import Study
 from simulators.errors import InputError
@@ -50,7 +50,7 @@ def _names_a_file(setting: str, value: Any) -> bool:
     if not isinstance(value, str):
         return False
     if setting == "sequence":
-        return names_a_file(value)
+        return is_a_path(value)
     if setting == "table":
         return value not in EXAMPLES
     return _CODE.fullmatch(value) is not None

@@ -26,14 +26,14 @@ class GivenSequence:
     warnings: tuple[str, ...] = ()
 
 
-def names_a_file(sequence: Any) -> bool:
+def is_a_path(sequence: Any) -> bool:
     if isinstance(sequence, str):
         return len(sequence) < SHORTEST_TEXT or os.path.isfile(sequence)
     return isinstance(sequence, os.PathLike)
 
 
 def load_sequence(sequence: Any, alphabet: Any, column: Any, split: str) -> GivenSequence:
-    if not names_a_file(sequence):
+    if not is_a_path(sequence):
         return _in_memory(sequence, alphabet, split)
     file = Path(sequence).expanduser()
     read = _read(file, column if isinstance(column, int | None) else str(column), str(split), file_version(file))

@@ -33,7 +33,6 @@ from simulators import Process
 from simulators.arrays import Floats
 from simulators.base import MAX_WINDOW
 from simulators.errors import InputError, check_choice, check_float, check_int
-from simulators.mixing.base import AssumedMixing
 from simulators.streams import MAX_SEED, generator
 
 MAX_WINDOW_WITHOUT_A_LAW = 10**4
@@ -119,8 +118,7 @@ def _certifier(
     bound = as_mixing(process if mixing is None else mixing)
     if isinstance(mixing, Process) and mixing is not process:
         # Nothing shows that it made these data, and they need not be its states.
-        unseen = for_an_unseen_path(bound, count, delta)
-        return Certifier(AssumedMixing(unseen) if unseen.kind == "proved" else unseen, count, span, delta)
+        return Certifier(as_mixing(for_an_unseen_path(bound, count, delta)), count, span, delta)
     if isinstance(bound, EstimatedMixing):
         _check_estimate(bound, states, trained_on)
     # A bound that depends on the state need only cover those that were met. The bets may not look at them.
