@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -18,6 +18,7 @@ from benchmarks.ranges.equal_models import false_differences
 from benchmarks.ranges.origins import losses_around, outcomes
 from benchmarks.ranges.page import study_page
 from benchmarks.ranges.real import figures, study_part
+from benchmarks.ranges.real_series import Part
 from benchmarks.ranges.scenarios import BEYOND, SERIES, STATIONARY, Losses, Model, Paths
 from benchmarks.ranges.simulated_page import METHODS
 from markovgen.audits.ranges.outlook import outlook
@@ -124,13 +125,13 @@ def verdicts(name: str, paths: Paths, n: int, seed: int) -> dict[str, Any]:
     """The origin is at n of the path's 1.3 n values."""
     audits = []
     for path in paths(round(1.3 * n) + 1, AUDITS, seed):
-        audits += [outcome for _, outcome in outcomes(*losses_around(path, n, "linear", "squared"), [1])]
+        audits += [outcome for _, outcome in outcomes(losses_around(path, n, "linear", "squared"), [1])]
     return {"series": name, "n": n, "off": float(np.mean([each.off for each in audits])), **figures(audits)}
 
 
 def run_study(results: dict[str, Any]) -> Iterator[str]:
     """Add whatever `results` lacks, and name each piece as it is done."""
-    for real_part in ("development", "test"):
+    for real_part in get_args(Part):
         if real_part not in results.setdefault("real", {}):
             results["real"][real_part] = study_part(real_part, transformers=real_part == "test")
             yield f"real series: {real_part}"

@@ -32,38 +32,50 @@ class Outcome:
     spread: float  # the range's upper end over its lower end
 
 
-def losses_around(values: Floats, origin: int, model: str, loss: str) -> tuple[Floats, Floats]:
-    """The held-out losses of an audit of the values before `origin`, and that same model's losses from there on."""
+@dataclass(frozen=True)
+class Losses:
+    """Of one model: those that an audit sees, and those from its origin on."""
+
+    training: Floats | None
+    held_out: Floats
+    later: Floats
+
+
+def losses_around(values: Floats, origin: int, model: str, loss: str) -> Losses:
     settings = AuditSettings(model=model, loss=loss)
     subject = load_subject(values, None, None, None, None, settings, {})
     plan = plan_between(subject, settings, split_row(np.arange(origin), None), len(values), None)
     assert plan is not None
     scored = Forecasting(subject, settings, plan).audited(model, no_progress)
-    return scored.held_out[scored.held_rows < origin], scored.held_out[scored.held_rows >= origin]
+    seen = scored.held_rows < origin
+    return Losses(scored.training, scored.held_out[seen], scored.held_out[~seen])
 
 
-def outcomes(held_out: Floats, later: Floats, shares: list[float]) -> Iterator[tuple[float, Outcome]]:
+def outcomes(losses: Losses, shares: list[float]) -> Iterator[tuple[float, Outcome]]:
     """For each horizon that fits, given as a share of the held-out losses."""
     for share in shares:
-        horizon = int(share * len(held_out))
-        if horizon <= len(later):
-            yield share, _outcome(held_out, horizon, float(later[:horizon].mean()))
+        horizon = int(share * len(losses.held_out))
+        if horizon <= len(losses.later):
+            yield share, _outcome(losses, horizon)
 
 
-def _outcome(held_out: Floats, horizon: int, later: float) -> Outcome:
-    ahead = outlook(held_out[None], horizon, LEVEL)
+def _outcome(losses: Losses, horizon: int) -> Outcome:
+    held_out = losses.held_out
+    later = float(losses.later[:horizon].mean())
+    ahead = outlook(held_out[None], horizon, LEVEL, training=losses.training)
     narrower = outlook(held_out[None], horizon, LOWER_LEVEL)
     mean = float(ahead.mean[0])
     ours = float(ahead.lower[0]), float(ahead.upper[0])
     stationary = float(ahead.stationary_lower[0]), float(ahead.stationary_upper[0])
+    least = LEAST * (mean or later or 1.0)  # persistence makes no error while a series stands still
     return Outcome(
         held=(ours[0] <= later <= ours[1], stationary[0] <= later <= stationary[1]),
-        scores=(interval_score(*ours, later, LEAST * mean), interval_score(*stationary, later, LEAST * mean)),
+        scores=(interval_score(*ours, later, least), interval_score(*stationary, later, least)),
         above=later > ours[1],
         held_at_lower_level=bool(narrower.lower[0] <= later <= narrower.upper[0]),
         verdict=ahead.verdicts()[0],
         off=not mean / FACTOR <= later <= mean * FACTOR,
-        spread=ours[1] / max(ours[0], LEAST * mean),
+        spread=ours[1] / max(ours[0], least),
     )
 
 

@@ -13,7 +13,7 @@ from markovgen.pages.parts import Figures, Page, Panel, Paragraph, Part, Section
 from markovgen.pages.style import BLUE, GREY, ORANGE
 
 Results = dict[str, Any]
-PARTS = ("test", "development")
+PARTS = ("test", "validation", "development")
 
 
 def study_page(results: Results) -> Page:
@@ -53,16 +53,17 @@ def _real(real: Results) -> list[Part]:
     method = (
         f"Each series is audited as it stood at {ORIGINS} origins, from 35% of its length (and at least {FEWEST_ROWS} "
         "rows) to 77%. The model is fitted on the first 70% of what was known then, and the other n losses give the "
-        "range and the verdict. They are judged by the same model's error over the next H steps. The main figures are "
-        "for the linear model and the squared error, at H = n and H = n/4. Each other row changes one thing, and the "
-        "transformer gets only the first and the last origin. The score is the interval score of the logarithm, with "
-        "every value raised to at least 1% of the held-out error."
+        "range. The verdict also uses the training losses. Both are judged by the same model's error over the next H "
+        "steps. The main figures are for the linear model and the squared error, at H = n and H = n/4. Each other row "
+        "changes one thing, and the transformer gets only the first and the last origin. The score is the interval "
+        "score of the logarithm, with every value raised to at least 1% of the held-out error (of the later one, if "
+        "that is 0)."
     )
     split = (
-        "The list of series, its split and the main figures' settings were fixed before any range was scored. Related "
-        "series form a group, and groups were dealt to the two parts by a digest of their names. The constants of the "
-        "range and the verdict were set on the development part alone. Most traded prices are taken as log returns, "
-        f"missing values are left out, and a long series is cut to its last {LONGEST:,} values."
+        "The range's constants were set on the development part, and the verdict's on the development and validation "
+        "parts. Nothing was set on the test part, whose list was fixed before any of its series was audited. Related "
+        "series form a group, which lies wholly in one part. Most traded prices are taken as log returns, missing "
+        f"values are left out, and a long series is cut to its last {LONGEST:,} values."
     )
     panel = Panel("real", partial(_by_series, series=real["test"]["series"]), "Coverage by series", True, 7.5)
     parts: list[Part] = [Paragraph(method), Paragraph(split)]
@@ -108,8 +109,8 @@ def _series(part: str, series: Results) -> Table:
         [name, own["group"], *(f"{own[key]:.0%}" for key in ("held", "stationary held", "trust")), own["score ratio"]]
         for name, own in series.items()
     ]
-    columns = ("R package/data set: column", "group", "held", "stationary range held", "trust", "score ratio")
-    caption = f"The {part} series. They are the work of the authors of these R packages and of the sources they cite"
+    columns = ("package/data set: column", "group", "held", "stationary range held", "trust", "score ratio")
+    caption = f"The {part} series. They are the work of the authors of these packages and of the sources they cite"
     return Table(f"{part}-series", columns, rows, caption, folded=True)
 
 

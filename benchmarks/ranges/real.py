@@ -1,12 +1,12 @@
 """The audit's range and verdict on real series, at many origins."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from benchmarks.ranges.origins import Outcome, losses_around, outcomes
+from benchmarks.ranges.origins import Losses, Outcome, losses_around, outcomes
 from benchmarks.ranges.real_series import Part, series_of
 from simulators.arrays import Floats
 
@@ -68,22 +68,21 @@ def _audits(values: Floats, transformers: bool) -> list[tuple[str, Outcome]]:
     origins = np.linspace(max(FEWEST_ROWS, 0.35 * len(values)), len(values) / 1.3 - 1, ORIGINS).astype(int).tolist()
     audits = []
 
-    def add(variant: str, start: int, origin: int, model: str, loss: str) -> None:
-        held_out, later = losses_around(values[start:], origin - start, model, loss)
-        audits.extend((variant, outcome) for _, outcome in outcomes(held_out, later, [1, 1 / 4]))
+    def add(variant: str, losses: Losses) -> None:
+        audits.extend((variant, outcome) for _, outcome in outcomes(losses, [1, 1 / 4]))
 
     for origin in origins:
-        for share, outcome in outcomes(*losses_around(values, origin, "linear", "squared"), list(HORIZONS)):
-            if share in (1, 1 / 4):
-                audits.append((MAIN, outcome))
-            audits.append((HORIZONS[share], outcome))
-        add("absolute error", 0, origin, "linear", "absolute")
-        add("persistence", 0, origin, "persistence", "squared")
+        losses = losses_around(values, origin, "linear", "squared")
+        add(MAIN, losses)
+        audits.extend((HORIZONS[share], outcome) for share, outcome in outcomes(losses, list(HORIZONS)))
+        add("no training losses, as in compare", replace(losses, training=None))
+        add("absolute error", losses_around(values, origin, "linear", "absolute"))
+        add("persistence", losses_around(values, origin, "persistence", "squared"))
         if origin >= SHORT:
-            add(f"the last {SHORT} rows only", origin - SHORT, origin, "linear", "squared")
+            add(f"the last {SHORT} rows only", losses_around(values[origin - SHORT :], SHORT, "linear", "squared"))
     if transformers:
         for origin in (origins[0], origins[-1]):
-            add("transformer", 0, origin, "transformer", "squared")
+            add("transformer", losses_around(values, origin, "transformer", "squared"))
     return audits
 
 

@@ -54,7 +54,7 @@ def run_audit(subject: Subject, settings: AuditSettings, progress: Progress) -> 
         backtests["a refitted linear autoregression"] = refitted_backtest(subject, settings, horizon)
     advance(1)
 
-    ahead = outlook(model.held_out[None], horizon, settings.level, metric.loss_ratio(FACTOR))
+    ahead = outlook(model.held_out[None], horizon, settings.level, metric.loss_ratio(FACTOR), model.training)
     decision = decide(model.held_out, ahead, metric, exact=diagnosis.losses is None)
     rows = [errors.model_row(each, model, horizon, settings) for each in models]
     audited = rows[0]

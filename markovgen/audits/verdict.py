@@ -1,4 +1,4 @@
-"""An audit's verdict, and the reasons for it. They rest on the audited losses alone."""
+"""An audit's verdict, and the reasons for it. They rest on the audited model's losses alone."""
 
 import math
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from markovgen.audits.records import Verdict
 from simulators.arrays import Floats
 
 MOVING = 2.5  # times the slow variance of independent losses, which pass that once in a hundred
-NOTABLE_CHANGE = 1.15  # of the recent error
+NOTABLE_CHANGE = 1.15  # of the error's level
 LARGEST_SHARE = 0.25  # of the total loss, in one loss
 TOP_PERCENT_SHARE = 0.4  # squared normal errors give the top 1% about 0.08
 
@@ -52,7 +52,9 @@ def decide(losses: Floats, ahead: Outlook, metric: Metric, exact: bool) -> Decis
         )
     reasons.append(_movement(losses, ahead, metric, level_moves))
     if verdict != "trust":
-        reasons += _noise(losses, ahead, level_moves)
+        earlier = _movement_in_training(ahead, metric)
+        reasons += earlier
+        reasons += _noise(losses, ahead, level_moves or bool(earlier))
     reasons.append(f"The {ahead.n:,} held-out losses count as about {ahead.effective_size[0]:,.0f} independent ones.")
     return Decision(verdict, reasons, level_moves)
 
@@ -87,6 +89,16 @@ def _movement(losses: Floats, ahead: Outlook, metric: Metric, level_moves: bool)
     if 1 / NOTABLE_CHANGE < recent < NOTABLE_CHANGE:
         return words
     return f"{words} The latest errors are {change(recent)} than the held-out error, and the range leans that way."
+
+
+def _movement_in_training(ahead: Outlook, metric: Metric) -> list[str]:
+    moved = ahead.in_training
+    if moved is None or moved.over_chance < MOVING:
+        return []
+    factor = metric.error(math.exp(moved.size))
+    if factor < NOTABLE_CHANGE:
+        return []
+    return [f"Within the training steps the level moved, typically by a factor of {factor:.2f}, and it may again."]
 
 
 def _noise(losses: Floats, ahead: Outlook, level_moves: bool) -> list[str]:

@@ -27,10 +27,19 @@ def test_the_tests_of_the_series_explain_and_do_not_veto(ar):
     walk = mg.audit(x.cumsum(), model="persistence")
     assert walk.verdict == "trust"
     assert "no sign of returning to a level" in walk.result["cautions"][0]
-    long_past = linear(x * np.where(np.arange(2000) < 500, 3, 1))
+    long_past = linear(x * np.where(np.arange(2000) < 500, 1.3, 1))
     assert long_past.verdict == "trust"
     assert "The held-out steps all come after that" in " ".join(long_past.result["cautions"])
-    assert long_past.reasons == mg.audit(losses=long_past.losses).reasons
+
+
+@pytest.mark.parametrize("louder", [3, 100])
+def test_a_large_change_long_past_withholds_trust_and_no_more(ar, louder):
+    audit = linear(ar(0.3, 2000) * np.where(np.arange(2000) < 500, louder, 1))
+    assert audit.verdict == "cannot tell"
+    assert "Within the training steps the level moved" in " ".join(audit.reasons)
+    held_out_alone = mg.audit(losses=audit.losses)
+    assert held_out_alone.verdict == "trust"
+    assert held_out_alone.range == audit.range
 
 
 def test_a_change_counts_by_its_size_beside_the_range(ar):

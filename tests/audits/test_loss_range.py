@@ -146,6 +146,29 @@ def test_the_verdict_tells_a_good_guide_from_a_poor_one(ar):
     assert too_few(~off, 0.7)  # so trusting every one fails
 
 
+@pytest.mark.parametrize("horizon", [3, 20, 300])
+def test_the_chance_is_not_understated_on_steady_losses(ar, horizon):
+    """For independent squared normal errors, the later mean over the held-out one has an F law."""
+    ratio = stats.f(horizon, 300)
+    exact = ratio.cdf(1 / 1.5) + ratio.sf(1.5)
+    chances = outlook(ar(0, 300, paths=RUNS) ** 2, horizon, 0.95).chance_off
+    assert np.median(chances) > exact - 0.02
+    assert np.median(chances) < exact + 0.15  # it allows for a movement that these losses do not have
+
+
+def test_training_losses_count_by_their_movement_and_not_by_their_level(ar):
+    steady, held_out = ar(0, 600, paths=2) ** 2
+    moving = steady * np.exp(np.sin(np.arange(600) / 60))
+
+    def chance(training):
+        return outlook(held_out[None], 600, 0.95, training=training).chance_off[0]
+
+    assert chance(moving) > 3 * chance(steady)
+    assert chance(moving / 100) == pytest.approx(chance(moving))
+    assert chance(moving[:100]) == chance(None)  # too few
+    assert chance(moving * 1e-20) == chance(None)  # only rounding, as where the model interpolates
+
+
 def test_the_allowance_for_drift_shrinks_to_nothing_on_steady_losses():
     losses = np.random.default_rng(4).standard_normal(200_000) ** 2
     estimate = mg.future_loss_range(losses, len(losses), drift=True)

@@ -5,7 +5,7 @@ benchmarks/ranges/real_series.py. Losses have the shape (series, n), and each re
 """
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from markovgen.audits.diagnostics.spectrum import cosine_terms
 from markovgen.audits.ranges.stationary import Ends, LossLaw, moving_means
@@ -22,7 +22,6 @@ DOWNWARDS = 0.7  # and below it
 DRIFT_DEGREES = 3
 HORIZON_POWER = 0.18  # the room above grows with this power of the horizon over n
 FURTHEST_GROWTH = 10  # times n, after which it grows no more
-GAUGE_LEVEL = 0.8  # of the range from which chances are read
 
 
 class DriftingLaw:
@@ -40,11 +39,8 @@ class DriftingLaw:
         self.recent = self.relative @ weights / weights.sum()  # over the mean
         self.centre = RECENT_WEIGHT * np.log(np.maximum(self.recent, LEAST_RECENT))
 
-        # Roots tame the largest losses. Scaled so, a small change in them is the change in the level's logarithm.
-        roots = np.sqrt(self.relative)
-        roots *= 2 / roots.mean(axis=1, keepdims=True)
-        slow_variance = np.sum(cosine_terms(roots)[:, :SLOW_TERMS] ** 2, axis=1) / law.n
-        by_chance = SLOW_TERMS * roots.var(axis=1) / law.n  # what independent losses would show
+        slow_variance, by_chance = slow_variances(self.relative)
+        self.movement = np.sqrt(slow_variance)
         self.slow_over_chance = slow_variance / np.maximum(by_chance, 1e-300)
         drift_variance = np.maximum(slow_variance - by_chance, KEPT_SHARE * slow_variance)
         self.drift = np.minimum(np.sqrt(drift_variance), MOST_DRIFT)
@@ -57,14 +53,6 @@ class DriftingLaw:
         # The least of some negative losses is no true floor.
         below_the_floor = (self.floor < 0) & (stationary_lower < self.floor)
         return np.where(below_the_floor, stationary_lower, lower), upper
-
-    def chance_off(self, horizon: int, factor: float) -> Floats:
-        """That the later mean is over `factor` times the held-out one, or under its share, by a log-normal law."""
-        low, high = self._log_ends(*self.law.range(horizon, GAUGE_LEVEL), horizon, GAUGE_LEVEL)
-        low, high = np.maximum([low, high], np.log(1e-3))
-        middle = (low + high) / 2
-        deviation = np.maximum((high - low) / 2 / ndtri((1 + GAUGE_LEVEL) / 2), 1e-12)
-        return ndtr((-np.log(factor) - middle) / deviation) + ndtr((middle - np.log(factor)) / deviation)
 
     def _log_ends(self, stationary_lower: Floats, stationary_upper: Floats, horizon: int, level: float) -> Ends:
         """Of the later mean over the held-out one."""
@@ -80,6 +68,16 @@ class DriftingLaw:
         low = self.centre - _widened(below, DOWNWARDS * room)
         high = self.centre + _widened(above, UPWARDS * room * growth)
         return np.minimum(low, high), high
+
+
+def slow_variances(heights: Floats) -> tuple[Floats, Floats]:
+    """Of the level's logarithm, and what independent losses would show of it. No height is negative."""
+    n = heights.shape[1]
+    # Roots tame the largest losses. Scaled so, a small change in them is the change in the level's logarithm.
+    roots = np.sqrt(heights)
+    roots *= 2 / roots.mean(axis=1, keepdims=True)
+    slow_variance = np.sum(cosine_terms(roots)[:, :SLOW_TERMS] ** 2, axis=1) / n
+    return slow_variance, SLOW_TERMS * roots.var(axis=1) / n
 
 
 def _log(ratios: Floats) -> Floats:
