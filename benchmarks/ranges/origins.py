@@ -33,7 +33,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Losses:
+class LossesAround:
     """Of one model: those that an audit sees, and those from its origin on."""
 
     training: Floats | None
@@ -41,17 +41,17 @@ class Losses:
     later: Floats
 
 
-def losses_around(values: Floats, origin: int, model: str, loss: str) -> Losses:
+def losses_around(values: Floats, origin: int, model: str, loss: str) -> LossesAround:
     settings = AuditSettings(model=model, loss=loss)
     subject = load_subject(values, None, None, None, None, settings, {})
     plan = plan_between(subject, settings, split_row(np.arange(origin), None), len(values), None)
     assert plan is not None
     scored = Forecasting(subject, settings, plan).audited(model, no_progress)
     seen = scored.held_rows < origin
-    return Losses(scored.training, scored.held_out[seen], scored.held_out[~seen])
+    return LossesAround(scored.training, scored.held_out[seen], scored.held_out[~seen])
 
 
-def outcomes(losses: Losses, shares: list[float]) -> Iterator[tuple[float, Outcome]]:
+def outcomes(losses: LossesAround, shares: list[float]) -> Iterator[tuple[float, Outcome]]:
     """For each horizon that fits, given as a share of the held-out losses."""
     for share in shares:
         horizon = int(share * len(losses.held_out))
@@ -59,7 +59,7 @@ def outcomes(losses: Losses, shares: list[float]) -> Iterator[tuple[float, Outco
             yield share, _outcome(losses, horizon)
 
 
-def _outcome(losses: Losses, horizon: int) -> Outcome:
+def _outcome(losses: LossesAround, horizon: int) -> Outcome:
     held_out = losses.held_out
     later = float(losses.later[:horizon].mean())
     ahead = outlook(held_out[None], horizon, LEVEL, training=losses.training)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.ranges.origins import Losses, Outcome, losses_around, outcomes
+from benchmarks.ranges.origins import LossesAround, Outcome, losses_around, outcomes
 from benchmarks.ranges.real_series import Part, series_of
 from simulators.arrays import Floats
 
@@ -16,7 +16,8 @@ SHORT = 400  # rows
 RESAMPLES = 2000
 VERDICTS = ("trust", "cannot tell", "do not trust")
 HORIZONS = {1: "H = n", 1 / 4: "H = n/4", 1 / 16: "H = n/16", 3: "H = 3n"}
-MAIN = "main"  # the linear model and the squared error, at H = n and H = n/4
+MAIN = "main"  # the linear model and the squared error
+MAIN_SHARES = [1, 1 / 4]  # its horizons, over n
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,15 @@ def _audits(values: Floats, transformers: bool) -> list[tuple[str, Outcome]]:
     origins = np.linspace(max(FEWEST_ROWS, 0.35 * len(values)), len(values) / 1.3 - 1, ORIGINS).astype(int).tolist()
     audits = []
 
-    def add(variant: str, losses: Losses) -> None:
-        audits.extend((variant, outcome) for _, outcome in outcomes(losses, [1, 1 / 4]))
+    def add(variant: str, losses: LossesAround) -> None:
+        audits.extend((variant, outcome) for _, outcome in outcomes(losses, MAIN_SHARES))
 
     for origin in origins:
         losses = losses_around(values, origin, "linear", "squared")
-        add(MAIN, losses)
-        audits.extend((HORIZONS[share], outcome) for share, outcome in outcomes(losses, list(HORIZONS)))
+        for share, outcome in outcomes(losses, list(HORIZONS)):
+            if share in MAIN_SHARES:
+                audits.append((MAIN, outcome))
+            audits.append((HORIZONS[share], outcome))
         add("no training losses, as in compare", replace(losses, training=None))
         add("absolute error", losses_around(values, origin, "linear", "absolute"))
         add("persistence", losses_around(values, origin, "persistence", "squared"))
