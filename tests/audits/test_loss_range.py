@@ -152,7 +152,7 @@ def test_the_chance_is_not_understated_on_steady_losses(ar, horizon):
     ratio = stats.f(horizon, 300)
     exact = ratio.cdf(1 / 1.5) + ratio.sf(1.5)
     chances = outlook(ar(0, 300, paths=RUNS) ** 2, horizon, 0.95).chance_off
-    assert np.median(chances) > exact - 0.02
+    assert np.median(chances) > exact - min(0.02, exact / 10)
     assert np.median(chances) < exact + 0.15  # it allows for a movement that these losses do not have
 
 
